@@ -10,7 +10,6 @@ from hazecast.features.design import Design
 from hazecast.features.region import Region
 from hazecast.features.task import Task
 from hazecast.features.training import Training
-from hazecast.models.auto.network import quantiles
 from hazecast.models.linear import Ridge
 from hazecast.models.spec import build_model
 from hazecast.models.tree_text import predict_from_text
@@ -56,6 +55,9 @@ class TestAuto:
         split = split_with(KNOWN)
         assert error(split, auto) < 0.6 * error(split, build_model("persistence").fit(split.training()))
 
+    def test_its_quantiles_do_not_cross(self, auto):
+        assert (np.diff(auto.predict(split_with(KNOWN).cases), axis=-1) >= 0).all()
+
     def test_it_is_less_sure_when_the_weather_forecast_is_missing(self, auto):
         split = split_with(KNOWN)
         cases = split.cases.subset(split.origin == split.origin[30])
@@ -67,11 +69,6 @@ class TestAuto:
     def test_it_names_the_wind_as_the_main_weather_driver(self, auto):
         ranked = auto.explain(split_with(KNOWN).cases)[0].table["inputs"].to_list()
         assert ranked.index("coming wind") < min(ranked.index(name) for name in ("temperature", "humidity", "NO2"))
-
-
-def test_a_network_cannot_give_crossing_quantiles():
-    terms = np.random.default_rng(0).normal(0, 3, (2_000, 4))
-    assert (np.diff(quantiles(terms), axis=-1) > 0).all()
 
 
 def test_peers_are_the_stations_that_move_together():

@@ -7,7 +7,8 @@ import numpy as np
 
 from hazecast.features.cases import Cases
 from hazecast.features.scaling import Affine
-from hazecast.features.tabular import Table, Tabular
+from hazecast.features.table import Table
+from hazecast.features.tabular import Tabular
 from hazecast.features.training import Training
 from hazecast.runtime.arrays import Floats
 

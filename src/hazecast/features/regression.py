@@ -8,7 +8,7 @@ from hazecast.features.cases import Cases
 from hazecast.features.design import Design
 from hazecast.features.embedding import Embedding
 from hazecast.features.scaling import Affine
-from hazecast.features.tabular import Table
+from hazecast.features.table import Table
 from hazecast.features.training import Training
 from hazecast.runtime.arrays import Floats
 

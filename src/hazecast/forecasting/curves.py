@@ -11,7 +11,7 @@ import numpy as np
 
 from hazecast.features.cases import Cases
 from hazecast.features.scaling import LogScale
-from hazecast.models.base import LEVELS
+from hazecast.models.base import LEVEL_SCORES
 from hazecast.runtime.arrays import Floats
 
 _LAGS = np.unique(np.geomspace(1, 2400, 48).round().astype(int))
@@ -25,7 +25,7 @@ def normal_scores(levels: Floats) -> Floats:
 
 MEAN_LEVELS = (np.arange(16) + 0.5) / 16
 """A distribution's mean is taken as that of its quantiles at these levels."""
-KNOTS = normal_scores(LEVELS)
+KNOTS = LEVEL_SCORES
 _MIDDLE = len(KNOTS) // 2
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from statistics import NormalDist
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from hazecast.features.training import Training
 from hazecast.runtime.arrays import Floats
 
 LEVELS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
+LEVEL_SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS], np.float32)
 
 
 class Fitted(ABC):

@@ -8,7 +8,7 @@ import numpy as np
 
 from hazecast.features.cases import Cases
 from hazecast.features.design import Design, Lesson
-from hazecast.features.tabular import Table
+from hazecast.features.table import Table
 from hazecast.features.training import Training
 from hazecast.models.base import Fitted, Model
 from hazecast.models.spec import require
@@ -27,6 +27,8 @@ _FIXED = {
     "verbose": -1,
 }
 _DAYS_IN_A_LEAF = 3
+_FULL_DAYS = 1_000
+_LEAST_SHARE = 0.05
 _FEW_ROWS = 1_000
 
 
@@ -41,7 +43,8 @@ class Trees:
         import lightgbm
 
         example, lead = np.nonzero(np.isfinite(lesson.change))
-        rows = np.random.default_rng(seed).choice(len(lead), min(len(lead), settings.rows), replace=False)
+        wanted = min(len(lead), settings.rows, int(settings.rows * max(lesson.days / _FULL_DAYS, _LEAST_SHARE)))
+        rows = np.random.default_rng(seed).choice(len(lead), wanted, replace=False)
         example, lead = example[rows], lead[rows]
         inputs = np.hstack([lesson.table.now[example], lesson.table.ahead[example, lead]])
         options = _FIXED | {

@@ -6,7 +6,7 @@ import numpy as np
 
 from hazecast.features.cases import Cases
 from hazecast.features.design import Design, Lesson
-from hazecast.features.tabular import Table
+from hazecast.features.table import Table
 from hazecast.features.training import Training
 from hazecast.models.base import Fitted, Model
 from hazecast.models.spec import require

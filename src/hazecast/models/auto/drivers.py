@@ -8,7 +8,8 @@ import polars as pl
 from hazecast.exhibit import Exhibit
 from hazecast.features.cases import Cases
 from hazecast.features.design import Design, without
-from hazecast.features.tabular import Table
+from hazecast.features.table import Table
+from hazecast.models.auto.fireworks import Fireworks
 from hazecast.models.base import LEVELS
 from hazecast.runtime.arrays import Floats
 
@@ -17,7 +18,7 @@ _WORDS = {"temp": "temperature", "dewp": "dew point", "rh": "humidity", "pres": 
 _WORDS |= {"pm25": "PM2.5", "pm10": "PM10", "no2": "NO2", "o3": "ozone", "so2": "SO2", "co": "CO"}
 
 
-def drivers(cases: Cases, design: Design, forecast: Callable[[Table], Floats]) -> Exhibit:
+def drivers(cases: Cases, design: Design, forecast: Callable[[Table], Floats], fireworks: Fireworks) -> Exhibit:
     """How far the median moves when each group of inputs in turn is set to its usual values."""
     one_issue = cases.origin[0] == cases.origin[-1]
     table = design.table(cases.subset(np.unique(np.linspace(0, len(cases) - 1, _MOST_CASES).astype(int))))
@@ -29,6 +30,8 @@ def drivers(cases: Cases, design: Design, forecast: Callable[[Table], Floats]) -
             shift = (actual - forecast(without(table, [group]))[..., middle]).mean(axis=1)
             name = " ".join(_WORDS.get(word, word) for word in group.split(" "))
             effects[name] = round(float((shift if one_issue else np.abs(shift)).mean()), 1)
+    if smoke := round(float(fireworks.coming(cases)[..., middle].mean()), 1):
+        effects["festival fireworks"] = smoke
     ranked = sorted(effects, key=lambda name: -abs(effects[name]))
     meaning = "raised (+) or lowered (−) the forecast" if one_issue else "typically moved a forecast, up or down"
     return Exhibit(

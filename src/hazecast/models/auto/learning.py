@@ -1,35 +1,35 @@
-"""Training one of `auto`'s networks. Importing this imports JAX."""
+"""Training one of `auto`'s networks, by AdamW under pinball loss."""
 
-from collections.abc import Mapping
-from functools import cache
-from typing import Any, NamedTuple
+from dataclasses import dataclass
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-import optax
 
 from hazecast.features.design import Lesson
-from hazecast.models.auto.network import HIDDEN, initial_weights, quantiles, shapes
+from hazecast.models.auto.adamw import AdamW
+from hazecast.models.auto.network import HIDDEN, Pass, initial_weights
 from hazecast.models.base import LEVELS
-from hazecast.models.networks.loop import Plan, train
 from hazecast.runtime.arrays import Floats
 
-_BATCH = 256
-_RATE = 3e-3
+_BATCH = 128
+_RATE = 2.2e-3
 _WEIGHT_DECAY = 1.0
-_DROPOUT_BELOW = -0.5244  # the normal score with 30 % below it
 _KEPT_SHARE = 0.7
-_LEVEL_WEIGHT = 0.3
-_ADAM = optax.scale_by_adam(b2=0.99)
-_NOISE_BANK = 1 << 18
+_JITTER = 0.7
+_LEVEL_WEIGHT = 0.15
+_LEVELS = LEVELS.astype(np.float32)[:, None]
+_BANK = 1 << 17
+_RIDGE = 1.0
+_TRUSTED_DAYS = 700
 
 
-class Noise(NamedTuple):
-    """Deviations of the noise on the inputs of the issue time, and on those of each lead."""
+@dataclass(frozen=True, eq=False)
+class Regimen:
+    """`now_noise` and `ahead_noise` are the deviations of the noise on each input."""
 
-    now: float
-    ahead: float
+    steps: int
+    now_noise: Floats
+    ahead_noise: Floats
+    seed: int
 
 
 def example_weights(lesson: Lesson, usual_change: Floats) -> Floats:
@@ -40,44 +40,50 @@ def example_weights(lesson: Lesson, usual_change: Floats) -> Floats:
     return np.asarray(weight / weight.mean(), np.float32)
 
 
-def train_network(lesson: Lesson, weight: Floats, steps: int, noise: Noise, seed: int) -> dict[str, Floats]:
+def blur(lesson: Lesson) -> tuple[Floats, Floats]:
+    """The relative noise for each input of the issue time and of a lead: more for those that a ridge fit finds idle."""
+    sample = slice(None, None, 1 + len(lesson.change) // 3_000)
+    table, change = lesson.table.subset(sample), np.nan_to_num(lesson.change[sample])
+    slopes = []
+    for lead in np.unique(np.array([0.1, 0.25, 0.5, 0.75, 0.99]) * change.shape[1] // 1).astype(int):
+        inputs = np.hstack([table.now, table.ahead[:, lead]])
+        inputs -= inputs.mean(axis=0)
+        gram = inputs.T @ inputs + _RIDGE * len(inputs) * np.eye(inputs.shape[1])
+        slopes.append(np.linalg.solve(gram, change[:, lead] @ inputs))
+    now, ahead = np.split(np.sqrt(np.mean(np.square(slopes), axis=0)), [table.now.shape[1]])
+    now, ahead = ((1.5 / (size / (np.median(size) + 1e-9) + 0.5)).astype(np.float32) for size in (now, ahead))
+    # In a short record, what looks useful is mostly chance.
+    trust = min(1, (lesson.days / _TRUSTED_DAYS) ** 2)
+    return now ** (0.8 * trust), ahead ** (0.6 * trust)
+
+
+def train_network(lesson: Lesson, weight: Floats, regimen: Regimen) -> dict[str, Floats]:
     """`weight` is [examples, horizon], from `example_weights`."""
-    table = lesson.table
-    rows, horizon, ahead = table.ahead.shape
-    data = {
-        "now": table.now,
-        "ahead": table.ahead,
-        "change": np.nan_to_num(lesson.change).astype(np.float32),
-        "weight": weight,
-        # As data, so that networks with different noise share one compilation.
-        "noise": np.tile(np.array(noise, np.float32), (rows, 1)),
-    }
-    weights = initial_weights(table.now.shape[1], ahead, horizon, bool(table.known_groups), seed)
-    plan = Plan(1, _BATCH, _RATE, steps, _warm_linear, _WEIGHT_DECAY, direction=_ADAM)
-    return train(_pinball_loss, weights, data, plan, seed, label="Training a network").parameters
+    table, change = lesson.table, np.nan_to_num(lesson.change).astype(np.float32)
+    examples, horizon, inputs = table.ahead.shape
+    random = np.random.default_rng(regimen.seed)
+    start = initial_weights(table.now.shape[1], inputs, horizon, bool(table.known_groups), random)
+    descent = AdamW(start, _WEIGHT_DECAY)
+    units = len(descent.weights["drivers"])
+    normal = random.standard_normal(_BANK, np.float32)
+    keep, jitter = (random.random(_BANK) < _KEPT_SHARE) / np.float32(_KEPT_SHARE), np.abs(1 + _JITTER * normal)
 
+    def drawn(bank: Floats, *shape: int) -> Floats:
+        """A random stretch of numbers drawn once, as drawing anew would cost as much as the rest of a step."""
+        size = shape[0] * shape[1]
+        first = int(random.random() * (_BANK - size))
+        return bank[first : first + size].reshape(shape)
 
-def _warm_linear(progress: Floats) -> Floats:
-    return np.minimum(30 * progress, 1) * (1 - progress)
-
-
-def _pinball_loss(weights: Mapping[str, Any], batch: Mapping[str, Any], key: Any) -> Any:
-    # Weather systems last days, so a record holds few independent ones: heavy noise stops them being memorised.
-    now, ahead = batch["now"], batch["ahead"].swapaxes(0, 1)
-    now = now + batch["noise"][:, :1] * _normal(key[0], now.shape)
-    ahead = ahead + batch["noise"][:, 1:] * _normal(key[1], ahead.shape[1:])
-    keep = (_normal(key[0] ^ key[1], (len(now), HIDDEN)) > _DROPOUT_BELOW) / _KEPT_SHARE
-    error = batch["change"].T[..., None] - quantiles(shapes(weights, now, ahead, keep, jnp, jax.lax.scan), jnp)
-    levels = LEVELS.astype(np.float32)
-    return (jnp.maximum(levels * error, (levels - 1) * error).mean(axis=-1) * batch["weight"].T).mean()
-
-
-def _normal(key: Any, shape: tuple[int, ...]) -> Any:
-    """A random stretch of numbers drawn once, as drawing anew would cost more than the rest of a step."""
-    start = (key % (_NOISE_BANK // 2)).astype(jnp.int32)
-    return jax.lax.dynamic_slice(_noise_bank(), (start,), (shape[0] * shape[1],)).reshape(shape)
-
-
-@cache
-def _noise_bank() -> Floats:
-    return np.random.default_rng(0).standard_normal(_NOISE_BANK, np.float32)
+    order = np.concatenate([random.permutation(examples) for _ in range(1 + regimen.steps * _BATCH // examples)])
+    for step in range(regimen.steps):
+        rows = order[step * _BATCH : (step + 1) * _BATCH]
+        # Weather systems last days, so a record holds few independent ones: heavy noise stops them being memorised.
+        now, ahead = table.now[rows], table.ahead[rows]
+        now += regimen.now_noise * drawn(normal, *now.shape)
+        ahead += (regimen.ahead_noise * drawn(normal, _BATCH, inputs))[:, None]
+        run = Pass(descent.weights, now, ahead, drawn(keep, HIDDEN, _BATCH), drawn(jitter, units, _BATCH))
+        slope = (run.quantiles > change[rows].T.copy()[:, None]) - _LEVELS
+        slope *= weight[rows].T.copy()[:, None]
+        progress = (step + 0.5) / regimen.steps
+        descent.step(run.gradient(slope), _RATE * min(30 * progress, 1) * (1 - progress))
+    return descent.weights

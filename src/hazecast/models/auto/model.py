@@ -8,15 +8,19 @@ from operator import call
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from hazecast.exhibit import Exhibit
 from hazecast.features.cases import Cases
 from hazecast.features.design import Design, Lesson, without
-from hazecast.features.tabular import Table
+from hazecast.features.table import Table
+from hazecast.features.tabular import SEASONS_AFTER_DAYS
 from hazecast.features.training import Training
 from hazecast.models.auto.drivers import drivers
-from hazecast.models.auto.network import MEDIAN, WIDTH, quantiles, shapes
-from hazecast.models.base import Fitted, Model
+from hazecast.models.auto.fireworks import Fireworks
+from hazecast.models.auto.learning import Regimen, blur, example_weights, train_network
+from hazecast.models.auto.network import Pass
+from hazecast.models.base import LEVELS, Fitted, Model
 from hazecast.models.boosted import Boosted, Trees
 from hazecast.models.spec import require
 from hazecast.runtime.arrays import Floats
@@ -26,21 +30,21 @@ from hazecast.runtime.threads import Threads
 Networks = tuple[dict[str, Floats], ...]
 
 _TREES = Boosted(trees=150, rate=0.09, rows=60_000)
-_TREE_SHARE = 0.3
-# Known weather gives enough signal for sharp and smooth networks to err differently, which averaging rewards.
-_NOISE_WITH_KNOWN = (1.0, 0.5, 2.2, 0.7, 1.5)
-_NOISE_WITHOUT_KNOWN = (1.0, 1.0)
-_CASES_AT_ONCE = 512  # so that a network's working arrays stay in the processor's cache
-_WAVELETS_AFTER_DAYS = 540  # their slow bands are levels, which a shorter record has not seen the range of
+_TREE_SHARE = 0.25
+# Sharp and smooth networks err differently, which averaging rewards, most of all with known weather.
+_NOISE_WITH_KNOWN = (1.0, 0.55, 1.5, 0.75, 1.2)
+_NOISE_WITHOUT_KNOWN = (1.0, 0.7, 1.3)
+_CASES_AT_ONCE = 256  # so that a network's working arrays stay in the processor's cache
 _SHARP_AFTER_DAYS = 200
 _DOUBTFUL_DAYS = 14  # what is learnt from a record this short counts for half
+_MIDDLE = len(LEVELS) // 2
 
 
 @dataclass(frozen=True, eq=False)
 class Blend(Fitted):
     """`confidence` shrinks the median towards the baseline, and `caution` at each lead towards the present level.
 
-    `blindness` is what to add to the width at each lead when the known variables have no values.
+    `blindness` is how many times as wide each lead is when the known variables have no values.
     """
 
     design: Design
@@ -50,29 +54,32 @@ class Blend(Fitted):
     confidence: float
     caution: Floats
     blindness: Floats
+    fireworks: Fireworks
 
     def predict(self, cases: Cases) -> Floats:
         missing = [np.isnan(cases.known(name)) for name in cases.task.known]
-        return self.concentrations(self.design.table(cases), np.mean(missing, axis=0) if missing else 0.0)
+        unknown = np.asarray(np.mean(missing, axis=0), np.float32) if missing else 0.0
+        return self.concentrations(self.design.table(cases), unknown) + self.fireworks.coming(cases)
 
     def explain(self, cases: Cases) -> Sequence[Exhibit]:
-        return [drivers(cases, self.design, self.concentrations)]
+        return [drivers(cases, self.design, self.concentrations, self.fireworks)]
 
-    def concentrations(self, table: Table, missing: Floats | float = 0.0) -> Floats:
-        terms = _mean_terms(self.networks, table)
+    def concentrations(self, table: Table, unknown: Floats | float = 0.0) -> Floats:
+        quantiles = _mean_quantiles(self.networks, table)
+        median = quantiles[..., _MIDDLE].copy()
+        spread = (quantiles - median[..., None]) * (self.blindness**unknown)[..., None]
         if self.trees:
-            terms[..., MEDIAN] += self.tree_share * _disagreement(self.trees, table, terms[..., MEDIAN])
-        terms[..., MEDIAN] *= self.confidence
+            median += self.tree_share * _disagreement(self.trees, table, median)
+        median *= self.confidence
         unchanged = (table.anchor[:, None] - table.baseline) / self.design.usual_change
-        terms[..., MEDIAN] += self.caution * (unchanged - terms[..., MEDIAN])
-        terms[..., WIDTH] += missing * self.blindness
-        return self.design.concentrations(table, quantiles(terms))
+        median += self.caution * (unchanged - median)
+        return self.design.concentrations(table, median[..., None] + spread)
 
 
 @dataclass(frozen=True)
 class Auto(Model):
     networks: int | None = None
-    """How many networks to average. By default two, or five with known weather, where more of them help."""
+    """How many networks to average. By default three, or five with known weather, where more of them help."""
     trees: bool = True
     """Blend in boosted trees."""
     steps: int | None = None
@@ -87,26 +94,17 @@ class Auto(Model):
         require(self, networks=(1, 64), steps=(1, 100_000), noise=(0, 10))
 
     def fit(self, training: Training) -> Blend:
-        from hazecast.models.auto.learning import Noise, example_weights, train_network
-
-        wavelets = training.days > _WAVELETS_AFTER_DAYS and not training.panel.daily
+        wavelets = training.days > SEASONS_AFTER_DAYS and not training.panel.daily
         design, lesson = Design.fit(training, wavelets)
-        noise = float(np.clip(0.6 * (730 / lesson.days) ** 0.45, 0.6, 5)) if self.noise is None else self.noise
-        steps = self.steps or int(np.clip(23 * lesson.days**0.5, 60, 750))
-        factors = _NOISE_WITH_KNOWN if training.task.known else _NOISE_WITHOUT_KNOWN
-        count, with_trees = self.networks or len(factors), self.trees
-        if training.trial:
-            count, with_trees, steps = 1, False, max(steps // 2, min(steps, 200))
+        with_trees = self.trees and not training.trial
         weight = example_weights(lesson, design.usual_change)
-        seeds = np.random.default_rng(training.seed).integers(2**31, size=count)
-        jobs: list[Callable[[], Any]] = [
-            partial(train_network, lesson, weight, steps, Noise(factor * noise, min(factor, 1) * noise / 2), seed)
-            for factor, seed in zip(cycle(factors), seeds)
-        ]
+        regimens = self._regimens(training, lesson)
+        jobs: list[Callable[[], Any]] = [partial(train_network, lesson, weight, regimen) for regimen in regimens]
         if with_trees:
             jobs.insert(0, partial(Trees.fit, lesson, _TREES, training.seed, threads=1))
-        members = run_jobs(call, jobs, "Training networks and trees", default=Threads())
-        networks = tuple(members[-count:])
+        with threadpool_limits(1, "blas"):  # the members share the cores
+            members = run_jobs(call, jobs, "Training networks and trees", default=Threads())
+        networks = tuple(members[-len(regimens) :])
         hours = np.arange(1, training.task.horizon + 1) * 24 / training.panel.steps_per_day
         return Blend(
             design,
@@ -118,17 +116,35 @@ class Auto(Model):
             # A short record's heavy noise blurs the first hours, where the last reading is hard to beat.
             caution=0.55 * np.exp((1 - hours) / 2) / (1 + (lesson.days / _SHARP_AFTER_DAYS) ** 2),
             blindness=_blindness(networks, lesson),
+            fireworks=Fireworks.fit(training, design.inputs.scale),
         )
 
+    def _regimens(self, training: Training, lesson: Lesson) -> list[Regimen]:
+        known = bool(training.task.known)
+        # Fewer days and more inputs both make it easier to memorise.
+        usual = 0.8 * (730 / min(lesson.days, 1_100)) ** 0.45 * (len(lesson.table.now_groups) / 140) ** 0.3
+        noise = usual if self.noise is None else self.noise
+        steps = self.steps or int(np.clip(28 * lesson.days**0.5, 60, 1_000) * (1.5 if known else 1))
+        factors = _NOISE_WITH_KNOWN if known else _NOISE_WITHOUT_KNOWN
+        count = self.networks or len(factors)
+        if training.trial:
+            count, steps = 1, max(steps // 2, min(steps, 200))
+        now, ahead = blur(lesson)
+        seeds = np.random.default_rng(training.seed).integers(2**31, size=count)
+        return [
+            Regimen(steps, factor * noise * now, 0.4 * factor * noise * ahead, seed)
+            for factor, seed in zip(cycle(factors), seeds)
+        ]
 
-def _mean_terms(networks: Networks, table: Table) -> Floats:
-    """[cases, horizon, terms] of the networks' average distribution."""
+
+def _mean_quantiles(networks: Networks, table: Table) -> Floats:
+    """[cases, horizon, LEVELS], in order."""
     parts = []
     for first in range(0, len(table.now), _CASES_AT_ONCE):
         part = table.subset(slice(first, first + _CASES_AT_ONCE))
-        ahead = np.ascontiguousarray(part.ahead.swapaxes(0, 1))
-        parts.append(np.mean([shapes(weights, part.now, ahead) for weights in networks], axis=0))
-    return np.concatenate(parts, axis=1).swapaxes(0, 1)
+        mean = np.mean([Pass(weights, part.now, part.ahead).quantiles for weights in networks], axis=0)
+        parts.append(mean.transpose(2, 0, 1))
+    return np.sort(np.concatenate(parts))
 
 
 def _disagreement(trees: Trees, table: Table, median: Floats) -> Floats:
@@ -140,13 +156,13 @@ def _disagreement(trees: Trees, table: Table, median: Floats) -> Floats:
 
 
 def _blindness(networks: Networks, lesson: Lesson) -> Floats:
-    """How much larger errors are, against the stated width, with the known inputs blanked: as a width term."""
+    """How many times as large errors are, against the stated width, with the known inputs blanked."""
     rows = slice(None, None, 1 + len(lesson.change) // 2_000)
     table, change = lesson.table.subset(rows), lesson.change[rows]
     if not table.known_groups:
-        return np.zeros(change.shape[1], np.float32)
+        return np.ones(change.shape[1], np.float32)
     informed, blind = (
-        np.nansum(np.abs(change - terms[..., MEDIAN]) * np.exp(-terms[..., WIDTH] / 2), axis=0) + 1e-6
-        for terms in (_mean_terms(networks, table), _mean_terms(networks, without(table, table.known_groups)))
+        np.nansum(np.abs(change - found[..., _MIDDLE]) / (found[..., -1] - found[..., 0] + 1e-3), axis=0) + 1e-6
+        for found in (_mean_quantiles(networks, part) for part in (table, without(table, table.known_groups)))
     )
-    return 2 * np.maximum(np.log(blind / informed), 0)
+    return np.maximum(blind / informed, 1).astype(np.float32)

@@ -1,88 +1,171 @@
-"""The network in `auto`, over an array namespace: JAX's to train, and NumPy to forecast.
+"""The network in `auto`, and its gradient.
 
-An encoder sums up the past. A row of small boxes is then filled and flushed lead by lead, at rates that depend on
-the hour and on any known weather, as a parcel of air is. Straight-line paths beside both keep near leads sharp.
+An encoder sums up the past, and each lead then meets its own inputs. With known weather, a row of small boxes is
+also filled and flushed lead by lead, as a parcel of air is. Straight-line paths beside both keep near leads sharp.
+
+It is plain NumPy, as training it takes less time than importing and compiling a framework would. Cases lie on the
+last axis of every array, which keeps NumPy's inner loops long.
 """
 
-from collections.abc import Callable, Mapping
-from statistics import NormalDist
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
-from hazecast.models.base import LEVELS
+from hazecast.models.base import LEVEL_SCORES
 from hazecast.runtime.arrays import Floats
 
-Array = Any
-Scan = Callable[[Callable[[Array, Array], tuple[Array, Array]], Array, Array], tuple[Array, Array]]
+Weights = Mapping[str, Floats]
 
 HIDDEN = 128
-_BOXES = 24
-MEDIAN, WIDTH, _SKEW, _TAILS = range(
-    _SHAPE_TERMS := 4
-)  # the terms that shape a forecast distribution; width is a log variance
-_SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS], np.float32)
+_UNITS = 24
+_UNITS_WITH_BOXES = 48
+_Z = LEVEL_SCORES
+# Quantiles are a normal's plus these shapes: a shift, a width, a skew, heavier tails, and a bend at the middle.
+_SHAPES = np.stack(
+    [np.ones_like(_Z), 0.4 * _Z, 0.15 * (_Z**2 - 1), 0.1 * (_Z**3 - 2 * _Z), 0.5 * np.abs(_Z) - 0.25 * _Z**2 - 0.15], 1
+)
+_UNTRAINED = 0.74 * _Z[:, None]
+_TERMS = _SHAPES.shape[1]
 
 
-def initial_weights(now: int, ahead: int, horizon: int, interacting: bool, seed: int) -> dict[str, Floats]:
-    random = np.random.default_rng(seed)
+def initial_weights(now: int, ahead: int, horizon: int, boxes: bool, random: np.random.Generator) -> Weights:
+    """Each matrix is [outputs, inputs]."""
+    units = _UNITS_WITH_BOXES if boxes else _UNITS
 
-    def drawn(rows: int, columns: int, size: float = 1.0) -> Floats:
-        return random.standard_normal((rows, columns), np.float32) * size / rows**0.5
+    def drawn(outputs: int, inputs: int, size: float = 1.0) -> Floats:
+        return random.standard_normal((outputs, inputs)) * size / inputs**0.5
 
-    return {
-        "first": drawn(now, HIDDEN, 0.3),
-        "first_bias": np.zeros(HIDDEN),
+    weights = {
+        "first": drawn(HIDDEN, now, 0.3),
+        "first_bias": np.zeros((HIDDEN, 1)),
         "second": drawn(HIDDEN, HIDDEN),
-        "second_bias": np.zeros(HIDDEN),
-        "context": drawn(HIDDEN, 2 * _BOXES, 0.5),
-        "leads": np.zeros((horizon, _BOXES)),
-        "drivers": drawn(ahead, _BOXES),
-        "flows": drawn(_BOXES, 2 * _BOXES),
-        "flush_bias": np.linspace(-3, 1, _BOXES),
-        "from_boxes": drawn(_BOXES, _SHAPE_TERMS, 0.1),
-        "from_drivers": drawn(_BOXES, _SHAPE_TERMS, 0.1),
-        "from_past": drawn(HIDDEN, horizon * _SHAPE_TERMS, 0.1),
-        "shape_bias": np.zeros((horizon, _SHAPE_TERMS)),
-        "straight_now": np.zeros((now, horizon)),
-        "straight_ahead": np.zeros((ahead, 1)),
-    } | ({"interactions": drawn(_BOXES, _BOXES)} if interacting else {})
+        "second_bias": np.zeros((HIDDEN, 1)),
+        "context": drawn(units, HIDDEN, 0.5),
+        "leads": np.zeros((horizon, units, 1)),
+        "drivers": drawn(units, ahead),
+        "from_drivers": drawn(_TERMS, units, 0.1),
+        "from_past": drawn(horizon * _TERMS, HIDDEN, 0.1),
+        "terms_bias": np.zeros((horizon, _TERMS, 1)),
+        "straight_now": np.zeros((horizon, now)),
+        "straight_ahead": np.zeros((1, ahead)),
+    }
+    if boxes:
+        weights |= {
+            "start": drawn(units, HIDDEN, 0.5),
+            "inflow": drawn(units, units),
+            "flush": drawn(units, units),
+            "flush_bias": np.linspace(-3, 1, units)[:, None],
+            "from_boxes": drawn(_TERMS, units, 0.1),
+        }
+    return {name: values.astype(np.float32) for name, values in weights.items()}
 
 
-def _scan(step: Callable[[Array, Array], tuple[Array, Array]], state: Array, inputs: Array) -> tuple[Array, Array]:
-    outputs = []
-    for values in inputs:
-        state, output = step(state, values)
-        outputs.append(output)
-    return state, np.stack(outputs)
+class Pass:
+    """One run of the network on `now` [cases, inputs] and `ahead` [cases, horizon, inputs].
+
+    `quantiles` is [horizon, LEVELS, cases]; they may cross. `keep` scales the first layer's units and `jitter` the
+    drivers, both as [units, cases], to regularise training.
+    """
+
+    def __init__(
+        self, weights: Weights, now: Floats, ahead: Floats, keep: Floats | float = 1.0, jitter: Floats | float = 1.0
+    ) -> None:
+        w = self._weights = weights
+        self._now, self._ahead, self._keep, self._jitter = now.T, ahead.transpose(1, 2, 0), keep, jitter
+        self._first = _rectified(w["first"] @ self._now + w["first_bias"]) * keep
+        self._second = _rectified(w["second"] @ self._first + w["second_bias"])
+        self._past = self._first + self._second
+        drivers = w["drivers"] @ self._ahead
+        drivers += w["context"] @ self._past
+        drivers += w["leads"]
+        drivers *= jitter
+        self._drivers = _rectified(drivers)
+        terms = w["from_drivers"] @ self._drivers + w["terms_bias"]
+        terms += (w["from_past"] @ self._past).reshape(terms.shape)
+        terms[:, 0] += w["straight_now"] @ self._now + (w["straight_ahead"] @ self._ahead)[:, 0]
+        if "start" in w:
+            terms += w["from_boxes"] @ self._run_boxes()
+        self.quantiles: Floats = _SHAPES @ terms + _UNTRAINED
+
+    def gradient(self, of_quantiles: Floats) -> dict[str, Floats]:
+        """A loss's gradient by each weight, from its gradient by the quantiles."""
+        w, terms = self._weights, _SHAPES.T @ of_quantiles
+        flat_terms = terms.reshape(-1, terms.shape[-1])
+        found = {
+            "from_drivers": _outer(terms, self._drivers),
+            "from_past": _outer(flat_terms, self._past),
+            "terms_bias": _total(terms),
+            "straight_now": _outer(terms[:, 0], self._now),
+            "straight_ahead": _outer(terms[:, :1], self._ahead),
+        }
+        drivers, past = w["from_drivers"].T @ terms, w["from_past"].T @ flat_terms
+        if "start" in w:
+            found |= self._back_through_boxes(terms, drivers, past)
+        drivers *= self._drivers > 0
+        drivers *= self._jitter
+        context = drivers.sum(axis=0)
+        past += w["context"].T @ context
+        second = past * (self._second > 0)
+        first = (past + w["second"].T @ second) * (self._first > 0) * self._keep
+        return found | {
+            "drivers": _outer(drivers, self._ahead),
+            "leads": _total(drivers),
+            "context": _outer(context, self._past),
+            "second": _outer(second, self._first),
+            "second_bias": _total(second),
+            "first": _outer(first, self._now),
+            "first_bias": _total(first),
+        }
+
+    def _run_boxes(self) -> Floats:
+        w = self._weights
+        flush = -w["flush"] @ self._drivers
+        flush -= w["flush_bias"]
+        np.exp(np.minimum(flush, 30, out=flush), out=flush)
+        flush += 1
+        self._flush = np.reciprocal(flush, out=flush)
+        self._moves = w["inflow"] @ self._drivers
+        boxes, content = np.empty_like(flush), w["start"] @ self._past
+        for move, share, after in zip(self._moves, self._flush, boxes, strict=True):
+            move -= content
+            move *= share
+            content = np.add(content, move, out=after)
+        self._boxes = _rectified(boxes)
+        return self._boxes
+
+    def _back_through_boxes(self, terms: Floats, drivers: Floats, past: Floats) -> dict[str, Floats]:
+        """The gradients by the boxes' weights. What passes on is added to `drivers` and `past`."""
+        w, kept = self._weights, 1 - self._flush
+        boxes = w["from_boxes"].T @ terms
+        boxes *= self._boxes > 0
+        start = np.zeros_like(boxes[0])
+        for lead in reversed(range(len(boxes))):
+            boxes[lead] += start
+            np.multiply(boxes[lead], kept[lead], out=start)
+        kept *= self._moves
+        flush, inflow = np.multiply(kept, boxes, out=kept), np.multiply(boxes, self._flush, out=boxes)
+        drivers += w["flush"].T @ flush
+        drivers += w["inflow"].T @ inflow
+        past += w["start"].T @ start
+        return {
+            "from_boxes": _outer(terms, self._boxes),
+            "flush": _outer(flush, self._drivers),
+            "flush_bias": _total(flush).sum(axis=0),
+            "inflow": _outer(inflow, self._drivers),
+            "start": _outer(start, self._past),
+        }
 
 
-def shapes(
-    weights: Mapping[str, Array], now: Array, ahead: Array, keep: Array = 1.0, xp: Any = np, scan: Scan = _scan
-) -> Array:
-    """[horizon, cases, terms] of the forecast distributions. `ahead` is [horizon, cases, inputs]."""
-    hidden = xp.maximum(now @ weights["first"] + weights["first_bias"], 0) * keep
-    hidden = hidden + xp.maximum(hidden @ weights["second"] + weights["second_bias"], 0)
-    context = hidden @ weights["context"]
-    drivers = xp.maximum(context[:, :_BOXES] + weights["leads"][:, None] + ahead @ weights["drivers"], 0)
-    if "interactions" in weights:
-        drivers = drivers + xp.maximum(drivers @ weights["interactions"], 0)
-
-    def step(boxes: Array, flow: Array) -> tuple[Array, Array]:
-        flushed = 0.5 + 0.5 * xp.tanh(0.5 * (flow[:, :_BOXES] + weights["flush_bias"]))
-        boxes = boxes + flushed * (flow[:, _BOXES:] - boxes)
-        return boxes, boxes
-
-    boxes = scan(step, context[:, _BOXES:], drivers @ weights["flows"])[1]
-    direct = (hidden @ weights["from_past"]).reshape(len(now), len(ahead), _SHAPE_TERMS) + weights["shape_bias"]
-    terms = xp.maximum(boxes, 0) @ weights["from_boxes"] + drivers @ weights["from_drivers"] + direct.swapaxes(0, 1)
-    straight = (now @ weights["straight_now"]).T[..., None] + ahead @ weights["straight_ahead"]
-    return terms + straight * np.eye(_SHAPE_TERMS, dtype=np.float32)[MEDIAN]
+def _rectified(values: Floats) -> Floats:
+    return np.maximum(values, 0, out=values)
 
 
-def quantiles(terms: Array, xp: Any = np) -> Array:
-    """[..., LEVELS] from the terms of a distribution. They cannot cross."""
-    median, width, skew, tails = (terms[..., term, None] for term in (MEDIAN, WIDTH, _SKEW, _TAILS))
-    below, above = (xp.exp(0.5 * xp.minimum(width + side * skew, 4) - 0.3) for side in (1, -1))
-    scores = _SCORES * (1 + 0.15 * xp.tanh(tails) * (np.abs(_SCORES) - 0.8))
-    return median + xp.where(_SCORES < 0, below, above) * scores
+def _outer(of_outputs: Floats, inputs: Floats) -> Floats:
+    """The gradient by a matrix, summed over cases and over any leads."""
+    product = of_outputs @ inputs.swapaxes(-1, -2)
+    return product if product.ndim == 2 else product.sum(axis=0)
+
+
+def _total(values: Floats) -> Floats:
+    """The sum over cases, as a product: several times as fast as `sum`."""
+    return values @ np.ones((values.shape[-1], 1), values.dtype)
