@@ -67,7 +67,7 @@ class Tabular:
             self._optional(cases, read),
             calendar_inputs(cases, seasons=self.days > SEASONS_AFTER_DAYS),
             cycle_inputs(cases, read, anchor, usual),
-            weather_inputs(cases, self.others),
+            weather_inputs(cases, self.others, self.region),
         )
         return Table.of(anchor, usual, baseline, columns)
 

@@ -1,11 +1,14 @@
 """Tabular inputs from the weather, as it was and as it is known to come. Unnamed columns are treated alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from hazecast.features.cases import Cases
+from hazecast.features.region import Region
+from hazecast.features.scaling import Values
 from hazecast.features.signal import Signal
 from hazecast.features.table import Columns
 from hazecast.features.wind import wind_vector
@@ -13,15 +16,27 @@ from hazecast.runtime.arrays import Floats
 
 _SKEWED = ("ws", "rain", "blh")
 _ABSOLUTE = ("wind", "rain", "rh")  # the others count from the last month's mean
+_WIND = ("ws", "u", "v")
 _CALM = 0.7  # m/s
 
 
-def weather_inputs(cases: Cases, names: Sequence[str]) -> Columns:
+def weather_inputs(cases: Cases, names: Sequence[str], region: Region) -> Columns:
     known = {name: cases.known(name) for name in names if name in cases.task.known}
-    for group, signal, coming in _series(cases, names, known):
+    series = _derived({name: cases[name].filled(0 if name == "wd" else 3) for name in names})
+    ahead = _derived(known)
+    # One mast's wind is gusty and sheltered. The region's says what air is on its way.
+    wide = {} if region.alone else _regional(cases, region, [name for name in ("ws", "wd") if name in known])
+    for name in list(series):
+        # Dropping each series once it is used frees its running sums, which are large in a large network.
+        own, group = series.pop(name), "wind" if name in _WIND else name
+        signal = own if region.alone or name not in _WIND else region.wide_mean(own)
         yield from _past_inputs(cases, group, signal)
-        if coming is not None:
-            yield from coming_inputs(cases, group, signal, coming)
+        if signal is not own:
+            yield from ((group, cases.mean(own, length)) for length in (1, 8))
+        if name in wide:
+            yield "coming wind", ahead[name]
+        if name in ahead:
+            yield from coming_inputs(cases, group, signal if name in wide else own, wide.get(name, ahead[name]))
     if "wd" in known:
         # Streets and nearby sources matter by direction alone, however weak the wind.
         for harmonic in (1, 2):
@@ -57,26 +72,28 @@ def coming_inputs(cases: Cases, group: str, signal: Signal, coming: Floats) -> C
             yield name, reached - coming
 
 
-def _series(
-    cases: Cases, names: Sequence[str], known: dict[str, Floats]
-) -> Iterator[tuple[str, Signal, Floats | None]]:
-    """Each series with its group, and with its coming values if they are known."""
-    series: dict[str, list[Any]] = {}
-    for name in names:
-        parts: list[Any] = [cases[name].filled(0 if name == "wd" else 3), *([known[name]] if name in known else [])]
-        series[name] = [np.log1p(np.maximum(part, 0)) for part in parts] if name in _SKEWED else parts
-    if direction := series.pop("wd", None):
+def _derived(raw: Mapping[str, Values]) -> dict[str, Values]:
+    """Skewed series as logarithms, the wind as a vector, and humidity if only the dew point is given."""
+    series: dict[str, Any] = dict(raw)
+    series |= {name: np.log1p(np.maximum(series[name], 0)) for name in _SKEWED if name in series}
+    if "wd" in series:
+        speed = series.get("ws", 1.0)
         # A calm has no direction, and its vector is zero.
-        pairs = zip(direction, [*series.get("ws", [1.0]), 1.0], strict=False)
-        vectors = [[_gaps_to(part, 0 * speed) for part in wind_vector(angle, speed)] for angle, speed in pairs]
-        series["u"], series["v"] = ([vector[axis] for vector in vectors] for axis in (0, 1))
+        series["u"], series["v"] = (_gaps_to(part, 0 * speed) for part in wind_vector(series.pop("wd"), speed))
     if "temp" in series and "dewp" in series and "rh" not in series:
-        pairs = zip(series["temp"], series["dewp"], strict=False)
-        series["rh"] = [np.exp(0.066 * np.minimum(dewp - temp, 0)) for temp, dewp in pairs]
-    for name in list(series):
-        # Dropping each series once it is used frees its running sums, which are large in a large network.
-        signal, *coming = series.pop(name)
-        yield "wind" if name in ("u", "v", "ws") else name, signal, coming[0] if coming else None
+        series["rh"] = np.exp(0.066 * np.minimum(series["dewp"] - series["temp"], 0))
+    return series
+
+
+def _regional(cases: Cases, region: Region, names: Sequence[str]) -> dict[str, Floats]:
+    """The coming values of `names`, averaged over each station's peers."""
+    totals: dict[str, Any] = {}
+    for peers in region.peers.T:
+        beside = replace(cases, station=peers[cases.station])
+        for name, values in _derived({name: beside.known(name) for name in names}).items():
+            totals[name] = totals.get(name, 0) + np.array([np.nan_to_num(values), np.isfinite(values)])
+    with np.errstate(invalid="ignore"):
+        return {name: total / count for name, (total, count) in totals.items()}
 
 
 def _past_inputs(cases: Cases, group: str, signal: Signal) -> Columns:

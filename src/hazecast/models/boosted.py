@@ -19,7 +19,7 @@ _FIXED = {
     "objective": "huber",
     "alpha": 0.6,
     "extra_trees": True,
-    "feature_fraction": 0.3,
+    "feature_fraction": 0.2,
     "max_bin": 31,
     "bin_construct_sample_cnt": 10_000,
     "force_col_wise": True,

@@ -18,8 +18,6 @@ _JITTER = 0.7
 _LEVEL_WEIGHT = 0.15
 _LEVELS = LEVELS.astype(np.float32)[:, None]
 _BANK = 1 << 17
-_RIDGE = 1.0
-_TRUSTED_DAYS = 700
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,23 +36,6 @@ def example_weights(lesson: Lesson, usual_change: Floats) -> Floats:
     weight = np.exp(_LEVEL_WEIGHT * (table.anchor + table.usual) / 2)[:, None] * np.sqrt(usual_change)
     weight = weight * np.isfinite(lesson.change)
     return np.asarray(weight / weight.mean(), np.float32)
-
-
-def blur(lesson: Lesson) -> tuple[Floats, Floats]:
-    """The relative noise for each input of the issue time and of a lead: more for those that a ridge fit finds idle."""
-    sample = slice(None, None, 1 + len(lesson.change) // 3_000)
-    table, change = lesson.table.subset(sample), np.nan_to_num(lesson.change[sample])
-    slopes = []
-    for lead in np.unique(np.array([0.1, 0.25, 0.5, 0.75, 0.99]) * change.shape[1] // 1).astype(int):
-        inputs = np.hstack([table.now, table.ahead[:, lead]])
-        inputs -= inputs.mean(axis=0)
-        gram = inputs.T @ inputs + _RIDGE * len(inputs) * np.eye(inputs.shape[1])
-        slopes.append(np.linalg.solve(gram, change[:, lead] @ inputs))
-    now, ahead = np.split(np.sqrt(np.mean(np.square(slopes), axis=0)), [table.now.shape[1]])
-    now, ahead = ((1.5 / (size / (np.median(size) + 1e-9) + 0.5)).astype(np.float32) for size in (now, ahead))
-    # In a short record, what looks useful is mostly chance.
-    trust = min(1, (lesson.days / _TRUSTED_DAYS) ** 2)
-    return now ** (0.8 * trust), ahead ** (0.6 * trust)
 
 
 def train_network(lesson: Lesson, weight: Floats, regimen: Regimen) -> dict[str, Floats]:
@@ -77,7 +58,6 @@ def train_network(lesson: Lesson, weight: Floats, regimen: Regimen) -> dict[str,
     order = np.concatenate([random.permutation(examples) for _ in range(1 + regimen.steps * _BATCH // examples)])
     for step in range(regimen.steps):
         rows = order[step * _BATCH : (step + 1) * _BATCH]
-        # Weather systems last days, so a record holds few independent ones: heavy noise stops them being memorised.
         now, ahead = table.now[rows], table.ahead[rows]
         now += regimen.now_noise * drawn(normal, *now.shape)
         ahead += (regimen.ahead_noise * drawn(normal, _BATCH, inputs))[:, None]

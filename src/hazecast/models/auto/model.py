@@ -18,8 +18,9 @@ from hazecast.features.tabular import SEASONS_AFTER_DAYS
 from hazecast.features.training import Training
 from hazecast.models.auto.drivers import drivers
 from hazecast.models.auto.fireworks import Fireworks
-from hazecast.models.auto.learning import Regimen, blur, example_weights, train_network
+from hazecast.models.auto.learning import Regimen, example_weights, train_network
 from hazecast.models.auto.network import Pass
+from hazecast.models.auto.noise import input_noise
 from hazecast.models.base import LEVELS, Fitted, Model
 from hazecast.models.boosted import Boosted, Trees
 from hazecast.models.spec import require
@@ -29,11 +30,12 @@ from hazecast.runtime.threads import Threads
 
 Networks = tuple[dict[str, Floats], ...]
 
-_TREES = Boosted(trees=150, rate=0.09, rows=60_000)
-_TREE_SHARE = 0.25
+_TREES = Boosted(trees=150, rate=0.09, rows=30_000)
+_TREES_WITH_KNOWN = Boosted(trees=300, rate=0.07, leaves=48, rows=80_000)
+_TREE_SHARE = 0.22
 # Sharp and smooth networks err differently, which averaging rewards, most of all with known weather.
-_NOISE_WITH_KNOWN = (1.0, 0.55, 1.5, 0.75, 1.2)
-_NOISE_WITHOUT_KNOWN = (1.0, 0.7, 1.3)
+_NOISE_WITH_KNOWN = (1.0, 0.65, 1.5, 0.8, 1.25)
+_NOISE_WITHOUT_KNOWN = (1.0, 0.75, 1.3, 1.0)
 _CASES_AT_ONCE = 256  # so that a network's working arrays stay in the processor's cache
 _SHARP_AFTER_DAYS = 200
 _DOUBTFUL_DAYS = 14  # what is learnt from a record this short counts for half
@@ -79,9 +81,9 @@ class Blend(Fitted):
 @dataclass(frozen=True)
 class Auto(Model):
     networks: int | None = None
-    """How many networks to average. By default three, or five with known weather, where more of them help."""
-    trees: bool = True
-    """Blend in boosted trees."""
+    """How many networks to average. By default four, or five with known weather, where more of them help."""
+    trees: bool | None = None
+    """Blend in boosted trees. By default, only with several stations or known weather, where they help."""
     steps: int | None = None
     """Training steps for each network. By default, more for longer records."""
     noise: float | None = None
@@ -96,12 +98,13 @@ class Auto(Model):
     def fit(self, training: Training) -> Blend:
         wavelets = training.days > SEASONS_AFTER_DAYS and not training.panel.daily
         design, lesson = Design.fit(training, wavelets)
-        with_trees = self.trees and not training.trial
+        helpful = len(training.panel.stations) > 1 or bool(training.task.known)
+        with_trees = (helpful if self.trees is None else self.trees) and not training.trial
         weight = example_weights(lesson, design.usual_change)
         regimens = self._regimens(training, lesson)
         jobs: list[Callable[[], Any]] = [partial(train_network, lesson, weight, regimen) for regimen in regimens]
         if with_trees:
-            jobs.insert(0, partial(Trees.fit, lesson, _TREES, training.seed, threads=1))
+            jobs.insert(0, partial(Trees.fit, lesson, _TREES_WITH_KNOWN if training.task.known else _TREES, training.seed, threads=1))
         with threadpool_limits(1, "blas"):  # the members share the cores
             members = run_jobs(call, jobs, "Training networks and trees", default=Threads())
         networks = tuple(members[-len(regimens) :])
@@ -121,18 +124,15 @@ class Auto(Model):
 
     def _regimens(self, training: Training, lesson: Lesson) -> list[Regimen]:
         known = bool(training.task.known)
-        # Fewer days and more inputs both make it easier to memorise.
-        usual = 0.8 * (730 / min(lesson.days, 1_100)) ** 0.45 * (len(lesson.table.now_groups) / 140) ** 0.3
-        noise = usual if self.noise is None else self.noise
         steps = self.steps or int(np.clip(28 * lesson.days**0.5, 60, 1_000) * (1.5 if known else 1))
         factors = _NOISE_WITH_KNOWN if known else _NOISE_WITHOUT_KNOWN
         count = self.networks or len(factors)
         if training.trial:
             count, steps = 1, max(steps // 2, min(steps, 200))
-        now, ahead = blur(lesson)
+        now, ahead = input_noise(lesson, self.noise)
         seeds = np.random.default_rng(training.seed).integers(2**31, size=count)
         return [
-            Regimen(steps, factor * noise * now, 0.4 * factor * noise * ahead, seed)
+            Regimen(steps, factor * now, factor * ahead, seed)
             for factor, seed in zip(cycle(factors), seeds)
         ]
 
