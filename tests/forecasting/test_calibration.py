@@ -57,6 +57,16 @@ def test_intervals_widen_after_the_air_turns_wilder():
     assert coverage(rows.tail(len(rows) // 2)) > 0.76
 
 
+def test_the_median_follows_errors_that_drift_to_one_side(city):
+    empty = Calibration.empty(city, 1, own_quantiles=True)
+    count, drifted = 400 * 24 // empty.stride, 60 * 24 // empty.stride
+    errors = np.random.default_rng(0).normal(size=(count, 3, 1)).astype(np.float32)
+    errors[-drifted:] -= 0.8
+    steps = np.array([count - drifted - 1, count + 1]) * empty.stride
+    steady, moved = empty.plus(np.arange(count) * empty.stride, errors).scores(steps, np.array([0.5])).ravel()
+    assert abs(steady) < 0.05 and -0.8 < moved < -0.35
+
+
 def test_a_forecast_does_not_depend_on_how_often_others_are_issued(city):
     often, seldom = (run_backtest(city, ["linear"], horizon=6, every=every).forecasts for every in (4, 20))
     shared = often.join(seldom.select("model", "station", "issued", "lead"), on=["model", "station", "issued", "lead"])

@@ -1,7 +1,8 @@
 """The inputs of many cases, side by side."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -39,6 +40,17 @@ class Table:
     @property
     def known_groups(self) -> list[str]:
         return [group for group in self.ahead_groups if group.startswith("coming")]
+
+    def past_only(self) -> "Table":
+        """Without the inputs that come from known variables."""
+        now, ahead = (~np.isin(groups, self.known_groups) for groups in (self.now_groups, self.ahead_groups))
+        return replace(
+            self,
+            now=self.now.compress(now, axis=-1),
+            ahead=self.ahead.compress(ahead, axis=-1),
+            now_groups=tuple(compress(self.now_groups, now)),
+            ahead_groups=tuple(compress(self.ahead_groups, ahead)),
+        )
 
     def subset(self, rows: slice) -> "Table":
         arrays = (values[rows] for values in (self.anchor, self.usual, self.baseline, self.now, self.ahead))

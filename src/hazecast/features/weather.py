@@ -40,7 +40,8 @@ def weather_inputs(cases: Cases, names: Sequence[str], region: Region) -> Column
     if "wd" in known:
         # Streets and nearby sources matter by direction alone, however weak the wind.
         for harmonic in (1, 2):
-            yield from (("coming wind", part) for part in wind_vector(harmonic * known["wd"]))
+            for part in wind_vector(harmonic * known["wd"]):
+                yield "coming wind", _gaps_to(part, 0 * known.get("ws", np.nan))
     if "ws" in known:
         yield "coming wind", 1 / (np.maximum(known["ws"], 0) + _CALM)
 

@@ -1,6 +1,7 @@
 """Recent out-of-sample errors, and the corrected quantiles that they imply."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,6 +16,8 @@ _FEWEST_KEPT_ISSUES = 120
 _MEMORY_DAYS = 365
 _RECENT_DAYS = 21
 _FEWEST_RECENT_ISSUES = 40
+_SPANS_IN_A_SEASON = 4
+_STEADINESS = 2  # no drift is assumed, with the weight of this many recent spans
 _WATCHED = np.array([0.1, 0.5, 0.9])  # the median, and the interval whose recent coverage sets the width
 
 
@@ -24,8 +27,9 @@ class Calibration:
 
     Issues follow a fixed schedule, every `stride` steps since 1970, so what is learnt does not depend on when
     forecasts are asked for. `issued` counts steps likewise. Each forecast uses the last `memory` issues whose
-    whole horizon had passed. The model's own curve weighs as much as `trust` issues. The last `recent` issues
-    then widen or narrow all leads together, which follows a change of season or of instrument quickly.
+    whole horizon had passed. The model's own curve weighs as much as `trust` issues. The last season's
+    errors then shift each lead, and the last `recent` issues widen or narrow all leads together. Those two follow
+    a change of emissions, season or instrument within weeks.
     """
 
     stride: int
@@ -76,7 +80,7 @@ class Calibration:
         levels = np.concatenate([_WATCHED, levels])
         nominal = normal_scores(levels)
         issues = (np.diff(counts[..., -1], axis=0, prepend=0) > 0).cumsum(axis=0)
-        lately = np.maximum(stop - self.recent, 0)
+        lately, season = (np.maximum(stop - spans * self.recent, first) for spans in (1, _SPANS_IN_A_SEASON))
         result = np.empty((len(steps), self.horizon, len(levels)), np.float32)
         inside, total = np.zeros((2, len(steps)))
         for lead in range(self.horizon):
@@ -84,6 +88,10 @@ class Calibration:
             seen = _quantiles_of_bins(counts[stop, lead] - counts[first, lead], levels)
             result[:, lead] = nominal + (seen - nominal) * evidence / (evidence + self.trust)
             below = counts[stop, lead] - counts[lately, lead]
+            # The season counts once, and its last weeks twice.
+            drift = _drift(below + counts[stop, lead] - counts[season, lead], result[:, lead])
+            weight = 2 * issues[stop, lead] - issues[lately, lead] - issues[season, lead]
+            result[:, lead] += (drift * weight / (weight + _STEADINESS * self.recent))[:, None]
             inside += _count_below(below, result[:, lead, 2]) - _count_below(below, result[:, lead, 0])
             total += below[:, -1]
         median = result[..., 1:2]
@@ -105,8 +113,21 @@ class Calibration:
         issue, _, lead = np.nonzero(np.isfinite(self.errors))
         edge = np.searchsorted(_EDGES[1:-1], self.errors[np.isfinite(self.errors)]) + 1
         shape = (len(self.issued) + 1, self.horizon, len(_EDGES))
-        counts = np.bincount(np.ravel_multi_index((issue + 1, lead, edge), shape), minlength=int(np.prod(shape)))
-        return counts.reshape(shape).cumsum(axis=0, dtype=np.int32).cumsum(axis=2, dtype=np.int32)
+        counts = np.zeros(shape, np.int32)
+        np.add.at(counts.ravel(), np.ravel_multi_index((issue + 1, lead, edge), shape), np.int32(1))
+        for before, after in pairwise(counts):  # ten times as fast as `cumsum` along a first axis
+            after += before
+        return counts.cumsum(axis=2, out=counts)
+
+
+def _drift(below: Ints, scores: Floats) -> Floats:
+    """How far to move each row of `scores`, which start with the watched ones, to centre them on these errors."""
+    low, middle, high = scores[:, : len(_WATCHED)].T
+    shares = sum(_count_below(below, edge) for edge in (low, middle, high)) / np.maximum(below[:, -1], 1)
+    # One Newton step, for normal errors.
+    normal = normal_scores(_WATCHED)
+    density = np.exp(-(normal**2) / 2).sum() / np.sqrt(2 * np.pi) * np.ptp(normal)
+    return np.asarray((_WATCHED.sum() - shares) * (high - low) / density)
 
 
 def _quantiles_of_bins(below: Ints, levels: Floats) -> Floats:

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from hazecast.exhibit import Exhibit
 from hazecast.features.cases import Cases
-from hazecast.features.design import Design, Lesson, without
+from hazecast.features.design import Design, Lesson
 from hazecast.features.table import Table
 from hazecast.features.tabular import SEASONS_AFTER_DAYS
 from hazecast.features.training import Training
@@ -46,7 +46,7 @@ _MIDDLE = len(LEVELS) // 2
 class Blend(Fitted):
     """`confidence` shrinks the median towards the baseline, and `caution` at each lead towards the present level.
 
-    `blindness` is how many times as wide each lead is when the known variables have no values.
+    `standby` has learnt without the known variables, and takes over as far as their values are missing.
     """
 
     design: Design
@@ -55,23 +55,24 @@ class Blend(Fitted):
     tree_share: Floats
     confidence: float
     caution: Floats
-    blindness: Floats
+    standby: dict[str, Floats] | None
     fireworks: Fireworks
 
     def predict(self, cases: Cases) -> Floats:
-        missing = [np.isnan(cases.known(name)) for name in cases.task.known]
-        unknown = np.asarray(np.mean(missing, axis=0), np.float32) if missing else 0.0
-        return self.concentrations(self.design.table(cases), unknown) + self.fireworks.coming(cases)
+        table = self.design.table(cases)
+        return self.concentrations(table, _missing_share(self.networks[0], table)) + self.fireworks.coming(cases)
 
     def explain(self, cases: Cases) -> Sequence[Exhibit]:
         return [drivers(cases, self.design, self.concentrations, self.fireworks)]
 
-    def concentrations(self, table: Table, unknown: Floats | float = 0.0) -> Floats:
+    def concentrations(self, table: Table, missing: Floats | None = None) -> Floats:
         quantiles = _mean_quantiles(self.networks, table)
-        median = quantiles[..., _MIDDLE].copy()
-        spread = (quantiles - median[..., None]) * (self.blindness**unknown)[..., None]
         if self.trees:
-            median += self.tree_share * _disagreement(self.trees, table, median)
+            quantiles += (self.tree_share * _disagreement(self.trees, table, quantiles[..., _MIDDLE]))[..., None]
+        if self.standby and missing is not None:
+            quantiles += missing[..., None] * (_mean_quantiles((self.standby,), table.past_only()) - quantiles)
+        median = quantiles[..., _MIDDLE].copy()
+        spread = quantiles - median[..., None]
         median *= self.confidence
         unchanged = (table.anchor[:, None] - table.baseline) / self.design.usual_change
         median += self.caution * (unchanged - median)
@@ -99,31 +100,35 @@ class Auto(Model):
         wavelets = training.days > SEASONS_AFTER_DAYS and not training.panel.daily
         design, lesson = Design.fit(training, wavelets)
         helpful = len(training.panel.stations) > 1 or bool(training.task.known)
-        with_trees = (helpful if self.trees is None else self.trees) and not training.trial
         weight = example_weights(lesson, design.usual_change)
+        jobs: dict[Any, Callable[[], Any]] = {}
+        if (helpful if self.trees is None else self.trees) and not training.trial:
+            settings = _TREES_WITH_KNOWN if training.task.known else _TREES
+            jobs["trees"] = partial(Trees.fit, lesson, settings, training.seed, threads=1)
         regimens = self._regimens(training, lesson)
-        jobs: list[Callable[[], Any]] = [partial(train_network, lesson, weight, regimen) for regimen in regimens]
-        if with_trees:
-            jobs.insert(0, partial(Trees.fit, lesson, _TREES_WITH_KNOWN if training.task.known else _TREES, training.seed, threads=1))
+        jobs |= {number: partial(train_network, lesson, weight, regimen) for number, regimen in enumerate(regimens)}
+        if lesson.table.known_groups:
+            blind = replace(lesson, table=lesson.table.past_only())
+            jobs["standby"] = partial(train_network, blind, weight, self._regimens(training, blind)[0])
         with threadpool_limits(1, "blas"):  # the members share the cores
-            members = run_jobs(call, jobs, "Training networks and trees", default=Threads())
-        networks = tuple(members[-len(regimens) :])
+            found = run_jobs(call, list(jobs.values()), "Training networks and trees", default=Threads())
+        members = dict(zip(jobs, found, strict=True))
         hours = np.arange(1, training.task.horizon + 1) * 24 / training.panel.steps_per_day
         return Blend(
             design,
-            networks,
-            trees=members[0] if with_trees else None,
+            tuple(members[number] for number in range(len(regimens))),
+            trees=members.get("trees"),
             # Trees cannot follow the last readings as closely as the nearest leads need.
             tree_share=(_TREE_SHARE * np.minimum(hours / 6, 1)).astype(np.float32),
             confidence=1 / (1 + (_DOUBTFUL_DAYS / lesson.days) ** 1.5),
             # A short record's heavy noise blurs the first hours, where the last reading is hard to beat.
             caution=0.55 * np.exp((1 - hours) / 2) / (1 + (lesson.days / _SHARP_AFTER_DAYS) ** 2),
-            blindness=_blindness(networks, lesson),
+            standby=members.get("standby"),
             fireworks=Fireworks.fit(training, design.inputs.scale),
         )
 
     def _regimens(self, training: Training, lesson: Lesson) -> list[Regimen]:
-        known = bool(training.task.known)
+        known = bool(lesson.table.known_groups)
         steps = self.steps or int(np.clip(28 * lesson.days**0.5, 60, 1_000) * (1.5 if known else 1))
         factors = _NOISE_WITH_KNOWN if known else _NOISE_WITHOUT_KNOWN
         count = self.networks or len(factors)
@@ -131,10 +136,7 @@ class Auto(Model):
             count, steps = 1, max(steps // 2, min(steps, 200))
         now, ahead = input_noise(lesson, self.noise)
         seeds = np.random.default_rng(training.seed).integers(2**31, size=count)
-        return [
-            Regimen(steps, factor * now, factor * ahead, seed)
-            for factor, seed in zip(cycle(factors), seeds)
-        ]
+        return [Regimen(steps, factor * now, factor * ahead, seed) for factor, seed in zip(cycle(factors), seeds)]
 
 
 def _mean_quantiles(networks: Networks, table: Table) -> Floats:
@@ -147,22 +149,18 @@ def _mean_quantiles(networks: Networks, table: Table) -> Floats:
     return np.sort(np.concatenate(parts))
 
 
+def _missing_share(weights: dict[str, Floats], table: Table) -> Floats | None:
+    """[cases, horizon] how much of what a network draws from the known variables is missing."""
+    if not table.known_groups:
+        return None
+    use = np.square(weights["drivers"]).sum(axis=0) * np.isin(table.ahead_groups, table.known_groups)
+    # A standardised table holds its gaps at exactly zero.
+    return np.asarray((table.ahead == 0) @ (use / use.sum()))
+
+
 def _disagreement(trees: Trees, table: Table, median: Floats) -> Floats:
     """The trees' median less the networks'. It changes slowly with lead, so the trees run at every third one."""
     every = np.arange(median.shape[1])
     leads = every if len(every) <= 6 else np.union1d(every[2::3], every[-1])
     between = np.array([np.interp(every, leads, one) for one in np.eye(len(leads))], np.float32)
     return (trees.change(replace(table, ahead=table.ahead[:, leads])) - median[:, leads]) @ between
-
-
-def _blindness(networks: Networks, lesson: Lesson) -> Floats:
-    """How many times as large errors are, against the stated width, with the known inputs blanked."""
-    rows = slice(None, None, 1 + len(lesson.change) // 2_000)
-    table, change = lesson.table.subset(rows), lesson.change[rows]
-    if not table.known_groups:
-        return np.ones(change.shape[1], np.float32)
-    informed, blind = (
-        np.nansum(np.abs(change - found[..., _MIDDLE]) / (found[..., -1] - found[..., 0] + 1e-3), axis=0) + 1e-6
-        for found in (_mean_quantiles(networks, part) for part in (table, without(table, table.known_groups)))
-    )
-    return np.maximum(blind / informed, 1).astype(np.float32)
