@@ -37,10 +37,10 @@ def test_scores_and_values_are_inverses_inside_and_past_the_ends():
 
 
 def test_learnt_scores_are_the_quantiles_of_the_errors(city):
-    errors = np.random.default_rng(0).normal(0.5, [1, 2], (1_500, 3, 2)).astype(np.float32)
+    errors = np.random.default_rng(0).normal(0.5, [1, 2], (1_500, 30, 2)).astype(np.float32)
     empty = Calibration.empty(city, 2, own_quantiles=False)
-    learnt = empty.plus(np.arange(1_500) * empty.stride, errors).scores(np.array([10**6]), LEVELS)[0]
-    np.testing.assert_allclose(learnt, norm.ppf(LEVELS, 0.5, [[1], [2]]), atol=0.2)
+    learnt = replace(empty, issued=np.arange(1_500) * empty.stride, errors=errors).scores(np.array([10**6]), LEVELS)[0]
+    np.testing.assert_allclose(learnt, norm.ppf(LEVELS, 0.5, [[1], [2]]), atol=0.1)
     np.testing.assert_allclose(empty.scores(np.array([0]), LEVELS)[0, 0], norm.ppf(LEVELS), atol=1e-6)
 
 

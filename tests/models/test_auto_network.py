@@ -13,10 +13,10 @@ def test_the_gradient_agrees_with_finite_differences(boxes):
     random = np.random.default_rng(0)
     weights = {
         name: values + random.normal(0, 0.1, values.shape)
-        for name, values in initial_weights(7, 4, 5, boxes, random).items()
+        for name, values in initial_weights(7, 4, 5, 3, boxes, random).items()
     }
     now, ahead = random.normal(size=(6, 7)), random.normal(size=(6, 5, 4))
-    keep, jitter = random.integers(2, size=(HIDDEN, 6)) * 2.0, random.uniform(0.2, 2, (len(weights["drivers"]), 6))
+    keep, jitter = random.integers(2, size=(HIDDEN, 6)) * 2.0, random.uniform(0.2, 2, (3, 6))
     slope = random.normal(size=(5, 11, 6))
     gradient = Pass(weights, now, ahead, keep, jitter).gradient(slope)
     assert gradient.keys() == weights.keys()

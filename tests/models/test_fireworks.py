@@ -55,15 +55,25 @@ def test_only_a_festival_that_the_record_shows_is_learnt():
     assert not learnt(CITY).smoke
     smoke = learnt(with_smoke("2024-10-31", "2024-11-01", "2025-10-20")).smoke
     assert list(smoke) == ["Diwali"]
-    np.testing.assert_allclose(smoke["Diwali"][3:9], SMOKE, rtol=0.3)
+    np.testing.assert_allclose(smoke["Diwali"][3:9], 0.75 * SMOKE, rtol=0.25)
 
 
 def test_smoke_is_added_only_while_it_is_still_to_come():
     fireworks = learnt(with_smoke("2024-07-04", "2025-07-04"))
-    origins = np.array([CITY.index_of(f"2026-07-{day}") for day in ("02T12:00", "04T12:00", "05T01:00")])
+    origins = np.array([CITY.index_of(f"2025-07-{day}") for day in ("02T12:00", "04T12:00", "05T01:00")])
     early, on_the_day, past_the_peak = fireworks.coming(Cases(CITY, TASK, np.zeros(3, int), origins))[..., 5]
     assert not early.any() and not past_the_peak.any()
-    assert on_the_day[10:12].min() > 200 and not on_the_day[:5].any()
+    assert on_the_day[10:12].min() > 180 and not on_the_day[:5].any()
+
+
+def test_a_quiet_evening_lowers_what_is_expected_at_midnight():
+    evenings = ("2024-07-04", "2025-07-04")
+    origin = np.array([CITY.index_of("2025-07-04T22:00")])
+    usual, banned = (
+        learnt(with_smoke(*evenings)).coming(Cases(panel, TASK, np.array([0]), origin))[0, 1, 5]
+        for panel in (with_smoke(*evenings), CITY)
+    )
+    assert banned < 0.3 * usual
 
 
 def test_auto_warns_of_a_festival_night_and_says_why():

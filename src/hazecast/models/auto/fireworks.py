@@ -51,14 +51,25 @@ class Fireworks:
 
     def coming(self, cases: Cases) -> Floats:
         """[cases, horizon, LEVELS] smoke that is still to come. What has risen already is in the readings."""
-        clock = cases.clock(np.arange(cases.horizon + 1))
         extra = np.zeros((len(cases), cases.horizon), np.float32)
+        if not self.smoke:
+            return extra[..., None] * _SPREAD
+        clock, afternoons = cases.clock(np.arange(cases.horizon + 1)), cases.target.mean(len(_BEFORE))
         for name, smoke in self.smoke.items():
-            for evening in _evenings(name, clock[[0, -1]].ravel()):
+            for evening in _evenings(name, clock):
                 hour = (clock - evening) // HOUR
                 risen = np.interp(hour[:, :1], _NIGHT, np.maximum.accumulate(smoke), left=0)
-                extra += np.maximum(np.interp(hour[:, 1:], _NIGHT, smoke, left=0, right=0) - risen, 0)
+                pending = np.maximum(np.interp(hour[:, 1:], _NIGHT, smoke, left=0, right=0) - risen, 0)
+                if pending.any():
+                    before = cases.lags(afternoons, np.maximum(hour[:, :1] - _BEFORE[-1], 0))
+                    extra += pending * _turnout(cases.at(cases.target)[:, None] - before, risen, smoke.max())
         return extra[..., None] * _SPREAD
+
+
+def _turnout(rise: Floats, usual_rise: Floats, peak: float) -> Floats:
+    """How far tonight has lived up to other years so far. Rain or a ban shows in the first hours."""
+    shortfall = np.nan_to_num(np.clip(usual_rise - rise, 0, usual_rise))
+    return np.asarray(1 - shortfall / (usual_rise + 0.1 * peak))
 
 
 def _evenings(name: str, clock: Times) -> Times:
@@ -86,7 +97,7 @@ def _usual_smoke(levels: Floats, scale: LogScale) -> Floats | None:
     # Monitors often go off scale at the peak, so hours never read are bridged.
     read = seen.any(axis=0)
     typical = np.interp(_NIGHT, _NIGHT[read], typical[read])
-    return np.asarray(typical * _UNTIL_MORNING * weight.sum() / (weight.sum() + 0.3), np.float32)
+    return np.asarray(typical * _UNTIL_MORNING * weight.sum() / (weight.sum() + 0.6), np.float32)
 
 
 def _mean(values: Floats, axis: int) -> Floats:

@@ -22,8 +22,9 @@ _BANK = 1 << 17
 
 @dataclass(frozen=True, eq=False)
 class Regimen:
-    """`now_noise` and `ahead_noise` are the deviations of the noise on each input."""
+    """`units` is the width at each lead. `now_noise` and `ahead_noise` are the deviations of the noise on each input."""
 
+    units: int
     steps: int
     now_noise: Floats
     ahead_noise: Floats
@@ -43,9 +44,8 @@ def train_network(lesson: Lesson, weight: Floats, regimen: Regimen) -> dict[str,
     table, change = lesson.table, np.nan_to_num(lesson.change).astype(np.float32)
     examples, horizon, inputs = table.ahead.shape
     random = np.random.default_rng(regimen.seed)
-    start = initial_weights(table.now.shape[1], inputs, horizon, bool(table.known_groups), random)
+    start = initial_weights(table.now.shape[1], inputs, horizon, regimen.units, bool(table.known_groups), random)
     descent = AdamW(start, _WEIGHT_DECAY)
-    units = len(descent.weights["drivers"])
     normal = random.standard_normal(_BANK, np.float32)
     keep, jitter = (random.random(_BANK) < _KEPT_SHARE) / np.float32(_KEPT_SHARE), np.abs(1 + _JITTER * normal)
 
@@ -61,7 +61,8 @@ def train_network(lesson: Lesson, weight: Floats, regimen: Regimen) -> dict[str,
         now, ahead = table.now[rows], table.ahead[rows]
         now += regimen.now_noise * drawn(normal, *now.shape)
         ahead += (regimen.ahead_noise * drawn(normal, _BATCH, inputs))[:, None]
-        run = Pass(descent.weights, now, ahead, drawn(keep, HIDDEN, _BATCH), drawn(jitter, units, _BATCH))
+        ahead += regimen.ahead_noise * drawn(normal, horizon, inputs)
+        run = Pass(descent.weights, now, ahead, drawn(keep, HIDDEN, _BATCH), drawn(jitter, regimen.units, _BATCH))
         slope = (run.quantiles > change[rows].T.copy()[:, None]) - _LEVELS
         slope *= weight[rows].T.copy()[:, None]
         progress = (step + 0.5) / regimen.steps

@@ -32,10 +32,10 @@ Networks = tuple[dict[str, Floats], ...]
 
 _TREES = Boosted(trees=150, rate=0.09, rows=30_000)
 _TREES_WITH_KNOWN = Boosted(trees=300, rate=0.07, leaves=48, rows=80_000)
-_TREE_SHARE = 0.22
-# Sharp and smooth networks err differently, which averaging rewards, most of all with known weather.
-_NOISE_WITH_KNOWN = (1.0, 0.65, 1.5, 0.8, 1.25)
-_NOISE_WITHOUT_KNOWN = (1.0, 0.75, 1.3, 1.0)
+_TREE_SHARE = 0.25
+# Each network's units and share of the usual noise. Unlike networks err differently, which averaging rewards.
+_WITH_KNOWN = ((96, 1.0), (48, 0.7), (96, 0.8), (96, 1.35), (48, 1.0), (48, 1.25))
+_WITHOUT_KNOWN = ((24, 1.0), (24, 0.75), (24, 1.3), (24, 1.0))
 _CASES_AT_ONCE = 256  # so that a network's working arrays stay in the processor's cache
 _SHARP_AFTER_DAYS = 200
 _DOUBTFUL_DAYS = 14  # what is learnt from a record this short counts for half
@@ -82,7 +82,7 @@ class Blend(Fitted):
 @dataclass(frozen=True)
 class Auto(Model):
     networks: int | None = None
-    """How many networks to average. By default four, or five with known weather, where more of them help."""
+    """How many networks to average. By default four, or six with known weather, where more of them help."""
     trees: bool | None = None
     """Blend in boosted trees. By default, only with several stations or known weather, where they help."""
     steps: int | None = None
@@ -130,13 +130,15 @@ class Auto(Model):
     def _regimens(self, training: Training, lesson: Lesson) -> list[Regimen]:
         known = bool(lesson.table.known_groups)
         steps = self.steps or int(np.clip(28 * lesson.days**0.5, 60, 1_000) * (1.5 if known else 1))
-        factors = _NOISE_WITH_KNOWN if known else _NOISE_WITHOUT_KNOWN
-        count = self.networks or len(factors)
+        kinds = _WITH_KNOWN if known else _WITHOUT_KNOWN
+        count = self.networks or len(kinds)
         if training.trial:
             count, steps = 1, max(steps // 2, min(steps, 200))
         now, ahead = input_noise(lesson, self.noise)
         seeds = np.random.default_rng(training.seed).integers(2**31, size=count)
-        return [Regimen(steps, factor * now, factor * ahead, seed) for factor, seed in zip(cycle(factors), seeds)]
+        return [
+            Regimen(units, steps, share * now, share * ahead, seed) for (units, share), seed in zip(cycle(kinds), seeds)
+        ]
 
 
 def _mean_quantiles(networks: Networks, table: Table) -> Floats:

@@ -17,8 +17,6 @@ from hazecast.runtime.arrays import Floats
 Weights = Mapping[str, Floats]
 
 HIDDEN = 128
-_UNITS = 24
-_UNITS_WITH_BOXES = 48
 _Z = LEVEL_SCORES
 # Quantiles are a normal's plus these shapes: a shift, a width, a skew, heavier tails, and a bend at the middle.
 _SHAPES = np.stack(
@@ -28,9 +26,10 @@ _UNTRAINED = 0.74 * _Z[:, None]
 _TERMS = _SHAPES.shape[1]
 
 
-def initial_weights(now: int, ahead: int, horizon: int, boxes: bool, random: np.random.Generator) -> Weights:
-    """Each matrix is [outputs, inputs]."""
-    units = _UNITS_WITH_BOXES if boxes else _UNITS
+def initial_weights(
+    now: int, ahead: int, horizon: int, units: int, boxes: bool, random: np.random.Generator
+) -> Weights:
+    """Each matrix is [outputs, inputs]. `units` is the width at each lead."""
 
     def drawn(outputs: int, inputs: int, size: float = 1.0) -> Floats:
         return random.standard_normal((outputs, inputs)) * size / inputs**0.5
