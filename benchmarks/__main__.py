@@ -7,6 +7,7 @@ from benchmarks.timing import print_table
 
 TOPICS = (
     "commands",
+    "workflows",
     "models",
     "reading",
     "scores",

@@ -3,14 +3,22 @@
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from hazecast.sources.simulated import simulated_city
+
 DATA = Path(os.environ.get("HAZECAST_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 HAZECAST = [sys.executable, "-m", "hazecast"]
+# A process's peak memory starts from its parent's, so a small one starts the command.
+_METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -37,16 +45,19 @@ def best_of(repeats: int, work: Callable[[], object]) -> float:
 
 def run_process(*words: object) -> tuple[float, float]:
     """Seconds and peak memory in MB of a command, run as a new process."""
-    with tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in words], stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            errors.seek(0)
-            raise RuntimeError(f"{words} failed:\n{errors.read().decode(errors='replace')}")
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    result = subprocess.run([sys.executable, "-c", _METER, *map(str, words)], capture_output=True, text=True)
+    if result.returncode:
+        raise RuntimeError(f"{words} failed:\n{result.stderr}")
+    seconds, peak = map(float, result.stdout.split())
+    return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def timed_calls(python: str, setup: str, *calls: str) -> list[float]:
+    """Seconds for each of `calls`, in turn, in one new process that has run `setup`."""
+    timer = "from time import perf_counter as now"
+    lines = [timer, setup, "times = []", *(f"start = now(); {call}; times.append(now() - start)" for call in calls)]
+    output = subprocess.check_output([python, "-c", "\n".join([*lines, "print(*times)"])], text=True)
+    return [float(seconds) for seconds in output.splitlines()[-1].split()]
 
 
 def print_table(comparisons: Iterable[Comparison]) -> None:
@@ -63,6 +74,4 @@ def peer_command(name: str) -> list[str]:
 
 
 def write_city(path: Path, stations: int, days: int) -> None:
-    """Simulated readings, made in their own process, as a child's peak memory starts from its parent's."""
-    code = f"import sys, hazecast; hazecast.simulated_city({stations}, {days}).to_frame().write_parquet(sys.argv[1])"
-    run_process(sys.executable, "-c", code, path)
+    simulated_city(stations, days).to_frame().write_parquet(path)

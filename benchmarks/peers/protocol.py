@@ -15,6 +15,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--horizon", type=int, default=24)
     parser.add_argument("--target", default="pm25")
     parser.add_argument("--weather", action="store_true", help="give the observed weather of the coming periods")
+    parser.add_argument("--leaves", type=int, nargs="+", help="only score each of these tree sizes")
     return parser.parse_args()
 
 

@@ -104,12 +104,13 @@ def test_stale_stations_and_lost_inputs_give_wider_forecasts(name):
     assert any(CITY.stations[0] in note and "wider" in note for note in forecast.notes)
 
 
-def test_one_daily_series_without_other_inputs(name):
+def test_one_daily_series_without_other_inputs(name, tmp_path):
     hourly = simulated_city(stations=1, days=150, gaps=0)["pm25"]
     means = hourly.reshape(1, -1, 24).mean(axis=2)
     means[0, 5::17] = np.nan
     panel = Panel({"pm25": means}, ("only",), CITY.start, DAY)
-    forecast = train(name, panel, split=130, horizon=3, known=()).issue(panel, np.arange(130, 147))
+    save(train(name, panel, split=130, horizon=3, known=()), tmp_path / "model")
+    forecast = load(tmp_path / "model").issue(panel, np.arange(130, 147))
     assert_sound(forecast)
     assert forecast.quantiles.shape == (17, 3, 11)
     assert 0.3 < forecast.mean.mean() / np.nanmean(means) < 3

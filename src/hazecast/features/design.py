@@ -62,7 +62,10 @@ class Design:
         return self.inputs.scale.undo((table.baseline.T + change.T * self.usual_change[:, None]).T)
 
     def _standardised(self, table: Table) -> Table:
-        return replace(table, now=self.now_scale.dense(table.now), ahead=self.ahead_scale.dense(table.ahead))
+        """In place, as a fresh table is the largest thing in memory."""
+        self.now_scale.dense(table.now, out=table.now)
+        self.ahead_scale.dense(table.ahead, out=table.ahead)
+        return table
 
 
 def without(table: Table, groups: Collection[str]) -> Table:

@@ -61,9 +61,10 @@ class Affine:
     def apply(self, values: Floats) -> Floats:
         return (values - self.centre) / self.width
 
-    def dense(self, values: Floats, limit: float = 6.0) -> Floats:
+    def dense(self, values: Floats, limit: float = 6.0, out: Floats | None = None) -> Floats:
         """Scaled, with gaps at the centre and outliers held to ±`limit`, for models that take neither."""
-        scaled = self.apply(values)
+        scaled = np.subtract(values, self.centre, out=out)
+        scaled /= self.width
         np.clip(scaled, -limit, limit, out=scaled)
         scaled[np.isnan(scaled)] = 0
         return scaled

@@ -17,7 +17,7 @@ from hazecast.models.registry import model_class, name_of
 from hazecast.runtime.errors import HazecastError
 from hazecast.runtime.files import PathLike, whole_file
 
-FORMAT = 1
+FORMAT = 2
 LARGEST_BYTES = 2**30
 _INDEX = "model.json"
 _LONGEST_INLINE_TEXT = 2_000
@@ -41,6 +41,8 @@ def load(path: PathLike) -> Forecaster:
             index = json.loads(archive.read(_INDEX))
             if index["format"] > FORMAT:
                 raise HazecastError(f"{path}: was saved by a newer Hazecast (format {index['format']}). Upgrade.")
+            if index["format"] < FORMAT:
+                raise HazecastError(f"{path}: was saved before the first release. Run `hazecast train` again.")
             kind = model_class(index["name"])
             hints = get_type_hints(Forecaster) | {"model": kind, "fitted": get_type_hints(kind.fit)["return"]}
             stored = index["forecaster"]
@@ -84,6 +86,8 @@ def _decode(stored: Any, hint: Any, archive: zipfile.ZipFile) -> Any:
     """The annotations decide what is built; the file supplies only numbers and text."""
     origin, parts = get_origin(hint) or hint, get_args(hint)
     if origin in (Union, UnionType):
+        if stored is None and NoneType in parts:
+            return None
         for part in parts[:-1]:
             try:
                 return _decode(stored, part, archive)

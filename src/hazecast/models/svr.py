@@ -1,6 +1,7 @@
 """Support vector regression: one machine for each lead, all on one kernel matrix."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -12,12 +13,15 @@ from hazecast.features.training import Training
 from hazecast.models.base import Fitted, Model
 from hazecast.models.spec import require
 from hazecast.runtime.arrays import Floats
+from hazecast.runtime.executor import run_jobs
+from hazecast.runtime.threads import Threads
 
 KernelName = Literal["linear", "polynomial", "rbf", "sigmoid"]
 
 _DEGREE = 3
 _KERNEL_VALUES_AT_ONCE = 2_000_000
 _STRETCHES_AHEAD = 3
+_MOST_THREADS = 4  # each holds a copy of the kernel matrix
 
 
 @dataclass(frozen=True)
@@ -92,21 +96,14 @@ class Svr(Model):
         require(self, delay=(1, 1_000), dimension=(1, 50))
 
     def fit(self, training: Training) -> SupportVectors:
-        from sklearn import config_context
-        from sklearn.svm import SVR
-
         data = Regression.of(training, self.rows, self.preset is not None, self.delay, self.dimension)
         rows, outcomes = _rows(data.design, data.now, data.ahead), data.outcomes
         # Without an offset a cubic kernel has no linear terms. The papers leave it so.
         kernel = Kernel(self.kernel, self.gamma, float(self.kernel == "polynomial" and self.preset is None))
         matrix = kernel.between(rows, rows)
-        weights, intercepts = np.zeros(outcomes.shape), np.zeros(outcomes.shape[1])
-        machine = SVR(kernel="precomputed", C=self.cost, epsilon=self._epsilon())
-        for lead, outcome in enumerate(outcomes.T):
-            if len(seen := np.flatnonzero(np.isfinite(outcome))):
-                with config_context(assume_finite=True):
-                    machine.fit(matrix.take(seen, axis=0).take(seen, axis=1), outcome[seen])
-                weights[seen[machine.support_], lead], intercepts[lead] = machine.dual_coef_[0], machine.intercept_[0]
+        work = partial(_solved, matrix, self.cost, self._epsilon())
+        found = run_jobs(work, list(outcomes.T), "Fitting each lead", default=Threads(_MOST_THREADS))
+        weights, intercepts = (np.array(part).T for part in zip(*found, strict=True))
         used = weights.any(axis=1)
         return SupportVectors(data.design, kernel, rows[used], weights[used], intercepts)
 
@@ -115,6 +112,21 @@ class Svr(Model):
             return self.epsilon
         # The DNR paper names none, which leaves LIBSVM's default.
         return {None: 0.3, "dnr": 0.1, "sdnn": 0.2 if self.kernel == "polynomial" else 0.01}[self.preset]
+
+
+def _solved(matrix: Floats, cost: float, epsilon: float, outcome: Floats) -> tuple[Floats, float]:
+    """One lead's weight for each example, and its intercept."""
+    from sklearn import config_context
+    from sklearn.svm import SVR
+
+    weights, seen = np.zeros(len(outcome)), np.flatnonzero(np.isfinite(outcome))
+    if not len(seen):
+        return weights, 0.0
+    machine = SVR(kernel="precomputed", C=cost, epsilon=epsilon)
+    with config_context(assume_finite=True):
+        machine.fit(matrix[np.ix_(seen, seen)], outcome[seen])
+    weights[seen[machine.support_]] = machine.dual_coef_[0]
+    return weights, float(machine.intercept_[0])
 
 
 def _rows(design: DelayDesign | Design, now: Floats, ahead: Floats) -> Floats:

@@ -83,10 +83,12 @@ class Tree(Model):
     def fit(self, training: Training) -> Splits:
         from sklearn.tree import DecisionTreeRegressor
 
-        data = Regression.of(training, self.rows, self.preset is not None, self.delay, self.dimension)
+        # Leaves that are a share of the rows give much the same tree from fewer of them.
+        rows = self.rows // 3 if training.trial and not (self.preset or self.min_leaf) else self.rows
+        data = Regression.of(training, rows, self.preset is not None, self.delay, self.dimension)
         pairs = np.argwhere(np.isfinite(data.outcomes))
-        if len(pairs) > self.rows:
-            pairs = pairs[np.sort(np.random.default_rng(training.seed).choice(len(pairs), self.rows, replace=False))]
+        if len(pairs) > rows:
+            pairs = pairs[np.sort(np.random.default_rng(training.seed).choice(len(pairs), rows, replace=False))]
         case, lead = pairs.T
         leaf = self.min_leaf or max(_PAPER_LEAF, 0 if self.preset else int(_LEAST_LEAF_SHARE * len(pairs)))
         learner = DecisionTreeRegressor(max_depth=self.depth, min_samples_leaf=leaf, random_state=0)

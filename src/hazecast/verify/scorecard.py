@@ -11,12 +11,14 @@ import polars as pl
 
 from hazecast.forecasting.forecast import quantile_name
 from hazecast.runtime.arrays import Floats, Ints
+from hazecast.runtime.threads import Threads
 from hazecast.verify.backtest import Backtest
 from hazecast.verify.scores import Groups, point_sums, quantile_terms, ratio, scores_from
 from hazecast.verify.significance import pooled_diebold_mariano, skill_interval
 
 REFERENCE = "persistence"
 _SCOPES = ("overall", "lead", "station")
+_MOST_THREADS = 2  # each holds several arrays as long as the backtest
 _LOSSES = ("absolute", "squared", "pinball")
 
 
@@ -141,7 +143,9 @@ class Scorecard:
             of_rows = Groups(of_cells.index[cells.index], of_cells.count)
             by_issue = Groups(self.issue * of_rows.count + of_rows.index, len(issues) * of_rows.count)
             scopes[name] = _Scope(of_cells, of_rows, by_issue)
-        return {model: self._tally(model, cells, scopes) for model in self._rows}
+        models = list(self._rows)
+        tallies = dict(Threads(_MOST_THREADS).finished(lambda model: self._tally(model, cells, scopes), models))
+        return {model: tallies[number] for number, model in enumerate(models)}
 
     def _tally(self, model: str, cells: Groups, scopes: Mapping[str, _Scope]) -> _Tally:
         observed, mean, median = (self.values(model, column) for column in ("observed", "mean", "q50"))

@@ -22,7 +22,7 @@ _BANK = 1 << 17
 
 @dataclass(frozen=True, eq=False)
 class Regimen:
-    """`units` is the width at each lead. `now_noise` and `ahead_noise` are the deviations of the noise on each input."""
+    """`units` is the width at each lead. The noises are deviations, one for each input."""
 
     units: int
     steps: int

@@ -36,6 +36,7 @@ _TREE_SHARE = 0.25
 # Each network's units and share of the usual noise. Unlike networks err differently, which averaging rewards.
 _WITH_KNOWN = ((96, 1.0), (48, 0.7), (96, 0.8), (96, 1.35), (48, 1.0), (48, 1.25))
 _WITHOUT_KNOWN = ((24, 1.0), (24, 0.75), (24, 1.3), (24, 1.0))
+_TRIAL_EXAMPLES = 16_000
 _CASES_AT_ONCE = 256  # so that a network's working arrays stay in the processor's cache
 _SHARP_AFTER_DAYS = 200
 _DOUBTFUL_DAYS = 14  # what is learnt from a record this short counts for half
@@ -98,7 +99,7 @@ class Auto(Model):
 
     def fit(self, training: Training) -> Blend:
         wavelets = training.days > SEASONS_AFTER_DAYS and not training.panel.daily
-        design, lesson = Design.fit(training, wavelets)
+        design, lesson = Design.fit(training, wavelets, limit=_TRIAL_EXAMPLES if training.trial else None)
         helpful = len(training.panel.stations) > 1 or bool(training.task.known)
         weight = example_weights(lesson, design.usual_change)
         jobs: dict[Any, Callable[[], Any]] = {}
