@@ -60,14 +60,15 @@ class Tabular:
         anchor = cases.at(level)
         usual = cases.mean(level, 30 * cases.steps_per_day)
         baseline = anchor[:, None] + _rule_of_thumb(cases, read, usual - anchor) / (1 + (self.days / _THUMB_DAYS) ** 2)
+        seasons = self.days > SEASONS_AFTER_DAYS
         columns = chain(
             self._own(cases, read, level, usual),
             self._network(cases, read, level),
             self._pollutants(cases, level),
             self._optional(cases, read),
-            calendar_inputs(cases, seasons=self.days > SEASONS_AFTER_DAYS),
+            calendar_inputs(cases, seasons),
             cycle_inputs(cases, read, anchor, usual),
-            weather_inputs(cases, self.others, self.region),
+            weather_inputs(cases, self.others, self.region, seasons),
         )
         return Table.of(anchor, usual, baseline, columns)
 

@@ -15,12 +15,13 @@ from hazecast.features.wind import wind_vector
 from hazecast.runtime.arrays import Floats
 
 _SKEWED = ("ws", "rain", "blh")
-_ABSOLUTE = ("wind", "rain", "rh")  # the others count from the last month's mean
+_AS_READ = ("wind", "rain", "rh")  # the others count from the last month's mean
 _WIND = ("ws", "u", "v")
+_SEASONAL = ("temp", "dewp", "pres")
 _CALM = 0.7  # m/s
 
 
-def weather_inputs(cases: Cases, names: Sequence[str], region: Region) -> Columns:
+def weather_inputs(cases: Cases, names: Sequence[str], region: Region, seasons: bool) -> Columns:
     known = {name: cases.known(name) for name in names if name in cases.task.known}
     series = _derived({name: cases[name].filled(0 if name == "wd" else 3) for name in names})
     ahead = _derived(known)
@@ -37,6 +38,11 @@ def weather_inputs(cases: Cases, names: Sequence[str], region: Region) -> Column
             yield "coming wind", ahead[name]
         if name in ahead:
             yield from coming_inputs(cases, group, signal if name in wide else own, wide.get(name, ahead[name]))
+        if name in ahead and name in _SEASONAL and seasons:
+            # Heating and chemistry follow the level itself, once a record has seen its whole range.
+            yield f"coming {group}", ahead[name]
+            if name != "pres":
+                yield f"coming {group}", cases.mean(own, cases.steps_per_day)
     if "wd" in known:
         # Streets and nearby sources matter by direction alone, however weak the wind.
         for harmonic in (1, 2):
@@ -48,14 +54,14 @@ def weather_inputs(cases: Cases, names: Sequence[str], region: Region) -> Column
 
 def coming_inputs(cases: Cases, group: str, signal: Signal, coming: Floats) -> Columns:
     day, now, name = cases.steps_per_day, cases.at(signal)[:, None], f"coming {group}"
-    reference = 0 if group in _ABSOLUTE else cases.mean(signal, 30 * day)[:, None]
+    reference = 0 if group in _AS_READ else cases.mean(signal, 30 * day)[:, None]
     yield name, coming - reference
     path = np.concatenate([now, now, now, coming, coming[:, -1:], coming[:, -1:]], axis=1)
     yield name, coming - path[:, 2:-3]
     yield name, path[:, 5:] - coming
     yield name, _running_mean(coming) - reference
     for third in np.array_split(coming, min(3, cases.horizon), axis=1):
-        yield name, (_running_mean(third)[:, -1:] - (0 if group in _ABSOLUTE else now))[:, 0]
+        yield name, (_running_mean(third)[:, -1:] - (0 if group in _AS_READ else now))[:, 0]
     if group == "rain":
         return
     yield name, coming - now
@@ -99,7 +105,7 @@ def _regional(cases: Cases, region: Region, names: Sequence[str]) -> dict[str, F
 
 def _past_inputs(cases: Cases, group: str, signal: Signal) -> Columns:
     day, now = cases.steps_per_day, cases.at(signal)
-    reference = 0 if group in _ABSOLUTE else cases.mean(signal, 30 * day)
+    reference = 0 if group in _AS_READ else cases.mean(signal, 30 * day)
     yield group, now - reference
     for length in sorted({3, 8, max(day, 2), 3 * day}):
         yield group, cases.mean(signal, length) - reference

@@ -31,11 +31,10 @@ class Regimen:
     seed: int
 
 
-def example_weights(lesson: Lesson, usual_change: Floats) -> Floats:
-    """Errors count in concentration units, so dirty air and far leads weigh a little more."""
+def example_weights(lesson: Lesson) -> Floats:
+    """Errors count in concentration units, so dirty air weighs a little more."""
     table = lesson.table
-    weight = np.exp(_LEVEL_WEIGHT * (table.anchor + table.usual) / 2)[:, None] * np.sqrt(usual_change)
-    weight = weight * np.isfinite(lesson.change)
+    weight = np.exp(_LEVEL_WEIGHT * (table.anchor + table.usual) / 2)[:, None] * np.isfinite(lesson.change)
     return np.asarray(weight / weight.mean(), np.float32)
 
 

@@ -101,7 +101,7 @@ class Auto(Model):
         wavelets = training.days > SEASONS_AFTER_DAYS and not training.panel.daily
         design, lesson = Design.fit(training, wavelets, limit=_TRIAL_EXAMPLES if training.trial else None)
         helpful = len(training.panel.stations) > 1 or bool(training.task.known)
-        weight = example_weights(lesson, design.usual_change)
+        weight = example_weights(lesson)
         jobs: dict[Any, Callable[[], Any]] = {}
         if (helpful if self.trees is None else self.trees) and not training.trial:
             settings = _TREES_WITH_KNOWN if training.task.known else _TREES
@@ -122,8 +122,8 @@ class Auto(Model):
             # Trees cannot follow the last readings as closely as the nearest leads need.
             tree_share=(_TREE_SHARE * np.minimum(hours / 6, 1)).astype(np.float32),
             confidence=1 / (1 + (_DOUBTFUL_DAYS / lesson.days) ** 1.5),
-            # A short record's heavy noise blurs the first hours, where the last reading is hard to beat.
-            caution=0.55 * np.exp((1 - hours) / 2) / (1 + (lesson.days / _SHARP_AFTER_DAYS) ** 2),
+            # Noise, heaviest in a short record, blurs the first hours, where the last reading is hard to beat.
+            caution=np.exp((1 - hours) / 2) * (0.1 + 0.45 / (1 + (lesson.days / _SHARP_AFTER_DAYS) ** 2)),
             standby=members.get("standby"),
             fireworks=Fireworks.fit(training, design.inputs.scale),
         )
