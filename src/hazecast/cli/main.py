@@ -1,5 +1,7 @@
 """The `hazecast` command."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -40,7 +42,11 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Searching imported modules for garbage, over and over and once more at exit, is a fifth of a short command.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     named = tuple(name for name in COMMANDS if [name] == arguments[:1])
     try:
         build_app(named or COMMANDS)(arguments, prog_name="hazecast")
