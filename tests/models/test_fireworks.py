@@ -32,7 +32,7 @@ def learnt(panel):
     return Fireworks.fit(Training(panel, TASK), LogScale.fit(panel["pm25"]))
 
 
-def test_new_moons_agree_with_meeus_worked_examples():
+def test_new_moons_fall_at_their_known_times():
     for start, moon in (("1977-02-01", "1977-02-18T03:37"), ("2024-04-01", "2024-04-08T18:21")):
         found = new_moon_after(datetime.fromisoformat(start))
         assert abs(found - datetime.fromisoformat(moon)) < timedelta(minutes=6)

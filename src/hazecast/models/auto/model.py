@@ -100,7 +100,8 @@ class Auto(Model):
     def fit(self, training: Training) -> Blend:
         wavelets = training.days > SEASONS_AFTER_DAYS and not training.panel.daily
         design, lesson = Design.fit(training, wavelets, limit=_TRIAL_EXAMPLES if training.trial else None)
-        helpful = len(training.panel.stations) > 1 or bool(training.task.known)
+        alone = design.inputs.region.alone
+        helpful = not alone or bool(training.task.known)
         weight = example_weights(lesson)
         jobs: dict[Any, Callable[[], Any]] = {}
         if (helpful if self.trees is None else self.trees) and not training.trial:
@@ -122,8 +123,7 @@ class Auto(Model):
             # Trees cannot follow the last readings as closely as the nearest leads need.
             tree_share=(_TREE_SHARE * np.minimum(hours / 6, 1)).astype(np.float32),
             confidence=1 / (1 + (_DOUBTFUL_DAYS / lesson.days) ** 1.5),
-            # Noise, heaviest in a short record, blurs the first hours, where the last reading is hard to beat.
-            caution=np.exp((1 - hours) / 2) * (0.1 + 0.45 / (1 + (lesson.days / _SHARP_AFTER_DAYS) ** 2)),
+            caution=np.exp((1 - hours) / 2) * _first_hour_caution(lesson.days, alone),
             standby=members.get("standby"),
             fireworks=Fireworks.fit(training, design.inputs.scale),
         )
@@ -140,6 +140,12 @@ class Auto(Model):
         return [
             Regimen(units, steps, share * now, share * ahead, seed) for (units, share), seed in zip(cycle(kinds), seeds)
         ]
+
+
+def _first_hour_caution(days: float, alone: bool) -> float:
+    """The last reading is hard to beat without neighbours, or through the heavy noise of a short record."""
+    least = 0.1 if alone else 0.0
+    return least + (0.55 - least) / (1 + (days / _SHARP_AFTER_DAYS) ** 2)
 
 
 def _mean_quantiles(networks: Networks, table: Table) -> Floats:
