@@ -31,10 +31,10 @@ def cycle_inputs(cases: Cases, read: Signal, anchor: Floats, usual: Floats) -> C
     day, group = cases.steps_per_day, "daily cycle"
     if day == 1:
         return
-    yield group, _coming(cases, read, day) - anchor[:, None]
+    yield group, coming_in_cycle(cases, read, day) - anchor[:, None]
     for days in (7, 28):
         profile = read.mean_every(day, days)
-        coming = _coming(cases, profile, day)
+        coming = coming_in_cycle(cases, profile, day)
         yield group, coming - cases.at(profile)[:, None]
     yield group, coming - anchor[:, None]
     cycle = profile - profile.mean(day)
@@ -42,10 +42,10 @@ def cycle_inputs(cases: Cases, read: Signal, anchor: Floats, usual: Floats) -> C
     steady = (read - cycle).filled(3)
     yield from (("recent readings", cases.mean(steady, length) - usual) for length in (1, 3, 6, 12))
     for days in (3, 14):
-        smooth = _coming(cases, read.mean_every(day, days), day, smooth=True)
+        smooth = coming_in_cycle(cases, read.mean_every(day, days), day, smooth=True)
         yield group, smooth - cases.mean(read, days * day)[:, None]
         yield group, smooth - anchor[:, None]
-    yield group, np.log(_coming(cases, abs(read - read.lag(day)).mean_every(day, 28), day) + 0.02)
+    yield group, np.log(coming_in_cycle(cases, abs(read - read.lag(day)).mean_every(day, 28), day) + 0.02)
     yield group, _swing(cases, read, 7 * day, _WEEKS, smooth=True)
 
 
@@ -62,7 +62,7 @@ def _waves(turn: Floats, harmonics: int) -> list[Floats]:
     return [wave(2 * np.pi * harmonic * turn) for harmonic in range(1, harmonics + 1) for wave in (np.sin, np.cos)]
 
 
-def _coming(cases: Cases, profile: Signal, period: int, smooth: bool = False) -> Floats:
+def coming_in_cycle(cases: Cases, profile: Signal, period: int, smooth: bool = False) -> Floats:
     """[cases, horizon] the latest value at each lead's place in the cycle, perhaps averaged with those beside it."""
     if not smooth:
         return cases.lags(profile, -np.arange(1, cases.horizon + 1) % period)
@@ -72,5 +72,5 @@ def _coming(cases: Cases, profile: Signal, period: int, smooth: bool = False) ->
 
 def _swing(cases: Cases, signal: Signal, period: int, count: int, smooth: bool = False) -> Floats:
     """How far each lead's place in the last `count` cycles lay from their mean."""
-    coming = _coming(cases, signal.mean_every(period, count), period, smooth)
+    coming = coming_in_cycle(cases, signal.mean_every(period, count), period, smooth)
     return np.asarray(coming - cases.mean(signal, period * count)[:, None])

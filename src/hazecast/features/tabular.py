@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hazecast.features.cases import Cases
-from hazecast.features.cycles import calendar_inputs, cycle_inputs, pollutant_cycles
+from hazecast.features.cycles import calendar_inputs, coming_in_cycle, cycle_inputs, pollutant_cycles
 from hazecast.features.neighbours import Neighbours
 from hazecast.features.region import Region
 from hazecast.features.scaling import LogScale
@@ -159,5 +159,5 @@ def _rule_of_thumb(cases: Cases, read: Signal, to_usual: Floats) -> Floats:
     day, lead = cases.steps_per_day, np.arange(1, cases.horizon + 1)
     faded = (1 - np.exp(-lead / day)).astype(np.float32)
     profile = read.mean_every(day, 28)
-    cycle = np.nan_to_num(cases.lags(profile, -lead % day) - cases.at(profile)[:, None])
+    cycle = np.nan_to_num(coming_in_cycle(cases, profile, day) - cases.at(profile)[:, None])
     return np.asarray(0.8 * faded * to_usual[:, None] + 0.5 * cycle)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from hazecast.forecasting.curves import normal_scores
+from hazecast.models.base import normal_scores
 from hazecast.panel import Panel
 from hazecast.runtime.arrays import Floats, Ints
 
@@ -115,7 +115,7 @@ class Calibration:
         shape = (len(self.issued) + 1, self.horizon, len(_EDGES))
         counts = np.zeros(shape, np.int32)
         np.add.at(counts.ravel(), np.ravel_multi_index((issue + 1, lead, edge), shape), np.int32(1))
-        for before, after in pairwise(counts):  # ten times as fast as `cumsum` along a first axis
+        for before, after in pairwise(counts):  # `cumsum` is slow along a first axis
             after += before
         return counts.cumsum(axis=2, out=counts)
 

@@ -5,7 +5,6 @@ An outcome's place on it is its score: standard normal if the prediction was cal
 """
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
@@ -17,11 +16,6 @@ from hazecast.runtime.arrays import Floats
 _LAGS = np.unique(np.geomspace(1, 2400, 48).round().astype(int))
 _LEAST_DRIFT = 1e-3
 _LEAST_SLOPE = 1e-4
-
-
-def normal_scores(levels: Floats) -> Floats:
-    return np.array([NormalDist().inv_cdf(level) for level in levels], np.float32)
-
 
 MEAN_LEVELS = (np.arange(16) + 0.5) / 16
 """A distribution's mean is taken as that of its quantiles at these levels."""

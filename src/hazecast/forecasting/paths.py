@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hazecast.forecasting.calibration import steps_since_1970
-from hazecast.forecasting.curves import normal_scores, values_at
+from hazecast.forecasting.curves import values_at
 from hazecast.forecasting.forecast import Forecast
-from hazecast.models.base import LEVELS
+from hazecast.models.base import LEVELS, normal_scores
 from hazecast.panel import HOUR
 from hazecast.runtime.arrays import Floats, Ints
 

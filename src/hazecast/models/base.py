@@ -12,8 +12,13 @@ from hazecast.features.cases import Cases
 from hazecast.features.training import Training
 from hazecast.runtime.arrays import Floats
 
+
+def normal_scores(levels: Floats) -> Floats:
+    return np.array([NormalDist().inv_cdf(level) for level in levels], np.float32)
+
+
 LEVELS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
-LEVEL_SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS], np.float32)
+LEVEL_SCORES = normal_scores(LEVELS)
 
 
 class Fitted(ABC):

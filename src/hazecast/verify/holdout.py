@@ -7,11 +7,11 @@ import numpy as np
 from hazecast.features.cases import Cases
 from hazecast.features.task import Task
 from hazecast.features.training import Training, outcomes
-from hazecast.forecasting.curves import MEAN_LEVELS, Spread, normal_scores, values_at
+from hazecast.forecasting.curves import MEAN_LEVELS, Spread, values_at
 from hazecast.forecasting.fitting import check_examples, make_task
 from hazecast.forecasting.forecaster import batches
 from hazecast.forecasting.inputs import reporting_cases
-from hazecast.models.base import LEVELS, Fitted, Model
+from hazecast.models.base import LEVELS, Fitted, Model, normal_scores
 from hazecast.panel import Panel
 from hazecast.runtime.arrays import Floats, Ints
 from hazecast.runtime.errors import HazecastError

@@ -30,7 +30,7 @@ def drivers(cases: Cases, design: Design, forecast: Callable[[Table], Floats], f
             shift = (actual - forecast(without(table, [group]))[..., middle]).mean(axis=1)
             name = " ".join(_WORDS.get(word, word) for word in group.split(" "))
             effects[name] = round(float((shift if one_issue else np.abs(shift)).mean()), 1)
-    if smoke := round(float(fireworks.coming(cases)[..., middle].mean()), 1):
+    if smoke := round(float(fireworks.median(cases).mean()), 1):
         effects["festival fireworks"] = smoke
     ranked = sorted(effects, key=lambda name: -abs(effects[name]))
     meaning = "raised (+) or lowered (−) the forecast" if one_issue else "typically moved a forecast, up or down"

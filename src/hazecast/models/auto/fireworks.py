@@ -51,9 +51,13 @@ class Fireworks:
 
     def coming(self, cases: Cases) -> Floats:
         """[cases, horizon, LEVELS] smoke that is still to come. What has risen already is in the readings."""
+        return self.median(cases)[..., None] * _SPREAD
+
+    def median(self, cases: Cases) -> Floats:
+        """[cases, horizon] the middle quantile of `coming`."""
         extra = np.zeros((len(cases), cases.horizon), np.float32)
         if not self.smoke:
-            return extra[..., None] * _SPREAD
+            return extra
         clock, afternoons = cases.clock(np.arange(cases.horizon + 1)), cases.target.mean(len(_BEFORE))
         for name, smoke in self.smoke.items():
             for evening in _evenings(name, clock):
@@ -63,7 +67,7 @@ class Fireworks:
                 if pending.any():
                     before = cases.lags(afternoons, np.maximum(hour[:, :1] - _BEFORE[-1], 0))
                     extra += pending * _turnout(cases.at(cases.target)[:, None] - before, risen, smoke.max())
-        return extra[..., None] * _SPREAD
+        return extra
 
 
 def _turnout(rise: Floats, usual_rise: Floats, peak: float) -> Floats:

@@ -70,7 +70,7 @@ class Blend(Fitted):
         quantiles = _mean_quantiles(self.networks, table)
         if self.trees:
             quantiles += (self.tree_share * _disagreement(self.trees, table, quantiles[..., _MIDDLE]))[..., None]
-        if self.standby and missing is not None:
+        if self.standby and missing is not None and missing.any():
             quantiles += missing[..., None] * (_mean_quantiles((self.standby,), table.past_only()) - quantiles)
         median = quantiles[..., _MIDDLE].copy()
         spread = quantiles - median[..., None]

@@ -131,7 +131,7 @@ class Windows:
 def _scale(values: Floats, scaling: Affine) -> Floats:
     """In place, a block at a time, as the inputs are the largest thing that a network holds."""
     for block in np.array_split(values, 1 + values.size // 200_000):
-        block[:] = scaling.dense(block)
+        scaling.dense(block, out=block)
     return values
 
 
