@@ -60,11 +60,16 @@ class TestAuto:
 
     def test_it_is_less_sure_when_the_weather_forecast_is_missing(self, auto):
         split = split_with(KNOWN)
-        cases = split.cases.subset(split.origin == split.origin[30])
-        unknown = {name: np.where(np.arange(len(CITY)) > split.origin[30], np.nan, CITY[name]) for name in KNOWN}
-        blind = replace(cases, _panel=replace(CITY, data=dict(CITY.data) | unknown))
-        informed, uninformed = (np.log(q[..., 9] / q[..., 1]).mean() for q in map(auto.predict, (cases, blind)))
-        assert uninformed > 1.1 * informed
+        blind = []
+        for origin in np.unique(split.origin):
+            unknown = {name: np.where(np.arange(len(CITY)) > origin, np.nan, CITY[name]) for name in KNOWN}
+            panel = replace(CITY, data=dict(CITY.data) | unknown)
+            blind.append(auto.predict(replace(split.cases.subset(split.origin == origin), _panel=panel)))
+        low, high = np.concatenate(blind)[..., [1, 9]].transpose(2, 0, 1)
+        informed = auto.predict(split.cases)
+        assert np.log(high / low).mean() > np.log(informed[..., 9] / informed[..., 1]).mean()
+        inside = (low < split.observed) & (split.observed < high)
+        assert inside[np.isfinite(split.observed)].mean() == pytest.approx(0.8, abs=0.04)
 
     def test_it_names_the_wind_as_the_main_weather_driver(self, auto):
         ranked = auto.explain(split_with(KNOWN).cases)[0].table["inputs"].to_list()

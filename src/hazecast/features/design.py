@@ -17,13 +17,14 @@ _MOST_VALUES = 1_200_000  # examples × leads; more stations than this adds litt
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """What to learn: `change` [examples, horizon] from the baseline, in units of each lead's usual change.
+    """What to learn: `change` [examples, horizon] from the baseline, in units of each lead's `usual_change`.
 
     It is NaN where nothing was read. `days` is the length of the record.
     """
 
     table: Table
     change: Floats
+    usual_change: Floats
     days: float
 
 
@@ -52,7 +53,7 @@ class Design:
         design = cls(
             inputs, Affine.standard(table.now), Affine.standard(table.ahead[few]), usual_change.astype(np.float32)
         )
-        return design, Lesson(design._standardised(table), change / usual_change, training.days)
+        return design, Lesson(design._standardised(table), change / usual_change, design.usual_change, training.days)
 
     def table(self, cases: Cases) -> Table:
         return self._standardised(self.inputs.table(cases))

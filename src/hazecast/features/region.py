@@ -48,6 +48,24 @@ class Region:
     def near_mean(self, signal: Signal) -> Signal:
         return signal.mean_of(self.peers[:, 1 : _NEAR + 1])
 
+    def contrasts(self, peers: Ints, values: Floats) -> Floats:
+        """[2 + patterns, cases, leads] from `values` [cases, peers, leads] at `peers`, the station itself first.
+
+        They are the peers' mean, the station's departure from it, and the slope along the two main patterns,
+        which shows a front on its way across.
+        """
+        # Counted from one of them, equal values have no contrast at all, where rounding would leave a little.
+        common = np.fmax.reduce(values, axis=1)
+        departure = values - common[:, None]
+        seen = np.isfinite(departure)
+        own = departure[:, 0].copy()
+        departure[~seen] = 0
+        weights = np.stack([np.ones(peers.shape, np.float32), *self.patterns[:2, peers]], axis=1)
+        totals, shares = (np.swapaxes(weights @ part, 0, 1) for part in (departure, seen))
+        with np.errstate(invalid="ignore"):
+            mean = totals[0] / shares[0]
+        return np.stack([common + mean, own - mean, *(totals[1:] - mean * shares[1:])])
+
 
 def _centred(values: Floats, axis: int) -> Floats:
     count = np.maximum(np.isfinite(values).sum(axis=axis, keepdims=True), 1).astype(np.float32)

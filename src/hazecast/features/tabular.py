@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hazecast.features.cases import Cases
+from hazecast.features.coming import coming_inputs
 from hazecast.features.cycles import calendar_inputs, coming_in_cycle, cycle_inputs, pollutant_cycles
 from hazecast.features.neighbours import Neighbours
 from hazecast.features.region import Region
@@ -15,7 +16,7 @@ from hazecast.features.signal import Signal
 from hazecast.features.table import Columns, Table
 from hazecast.features.training import Training
 from hazecast.features.wavelets import Wavelet
-from hazecast.features.weather import coming_inputs, weather_inputs
+from hazecast.features.weather import weather_inputs
 from hazecast.panel import POLLUTANTS, WEATHER
 from hazecast.runtime.arrays import Floats
 

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from hazecast.features.blows import PAST_HOURS, blow_inputs
 from hazecast.features.cases import Cases
+from hazecast.features.coming import AS_READ, coming_inputs, trailing_mean
 from hazecast.features.region import Region
 from hazecast.features.scaling import Values
 from hazecast.features.signal import Signal
@@ -15,34 +17,44 @@ from hazecast.features.wind import wind_vector
 from hazecast.runtime.arrays import Floats
 
 _SKEWED = ("ws", "rain", "blh")
-_AS_READ = ("wind", "rain", "rh")  # the others count from the last month's mean
 _WIND = ("ws", "u", "v")
 _SEASONAL = ("temp", "dewp", "pres")
 _CALM = 0.7  # m/s
+_CASES_AT_ONCE = 2_048
 
 
 def weather_inputs(cases: Cases, names: Sequence[str], region: Region, seasons: bool) -> Columns:
     known = {name: cases.known(name) for name in names if name in cases.task.known}
     series = _derived({name: cases[name].filled(0 if name == "wd" else 3) for name in names})
     ahead = _derived(known)
-    # One mast's wind is gusty and sheltered. The region's says what air is on its way.
-    wide = {} if region.alone else _regional(cases, region, [name for name in ("ws", "wd") if name in known])
+    around = _around(cases, region, list(known)) if known and not region.alone else {}
+    paths = {}
     for name in list(series):
         # Dropping each series once it is used frees its running sums, which are large in a large network.
         own, group = series.pop(name), "wind" if name in _WIND else name
+        # One mast's wind is gusty and sheltered. The region's says what air is on its way.
         signal = own if region.alone or name not in _WIND else region.wide_mean(own)
         yield from _past_inputs(cases, group, signal)
         if signal is not own:
             yield from ((group, cases.mean(own, length)) for length in (1, 8))
-        if name in wide:
-            yield "coming wind", ahead[name]
+        if name in around:
+            wide, departure, *slopes = around[name]
+            yield f"coming {group}", departure
+            for slope in slopes if name != "rain" else ():
+                # Height and siting give a slope a fixed part, which a forecast's source need not share.
+                yield f"coming {group}", slope if group in AS_READ else slope - trailing_mean(slope, cases.horizon, 1)
+            ahead[name] = wide if name in _WIND else ahead[name]
         if name in ahead:
-            yield from coming_inputs(cases, group, signal if name in wide else own, wide.get(name, ahead[name]))
+            yield from coming_inputs(cases, group, signal, ahead[name])
+        if name in ("u", "v"):
+            paths[name] = np.hstack([cases.window(signal, PAST_HOURS), *([ahead[name]] if name in ahead else [])])
         if name in ahead and name in _SEASONAL and seasons:
             # Heating and chemistry follow the level itself, once a record has seen its whole range.
             yield f"coming {group}", ahead[name]
             if name != "pres":
                 yield f"coming {group}", cases.mean(own, cases.steps_per_day)
+    if paths and cases.steps_per_day > 1:
+        yield from blow_inputs(paths["u"], paths["v"])
     if "wd" in known:
         # Streets and nearby sources matter by direction alone, however weak the wind.
         for harmonic in (1, 2):
@@ -50,33 +62,6 @@ def weather_inputs(cases: Cases, names: Sequence[str], region: Region, seasons: 
                 yield "coming wind", _gaps_to(part, 0 * known.get("ws", np.nan))
     if "ws" in known:
         yield "coming wind", 1 / (np.maximum(known["ws"], 0) + _CALM)
-
-
-def coming_inputs(cases: Cases, group: str, signal: Signal, coming: Floats) -> Columns:
-    day, now, name = cases.steps_per_day, cases.at(signal)[:, None], f"coming {group}"
-    reference = 0 if group in _AS_READ else cases.mean(signal, 30 * day)[:, None]
-    yield name, coming - reference
-    path = np.concatenate([now, now, now, coming, coming[:, -1:], coming[:, -1:]], axis=1)
-    yield name, coming - path[:, 2:-3]
-    yield name, path[:, 5:] - coming
-    yield name, _running_mean(coming) - reference
-    for third in np.array_split(coming, min(3, cases.horizon), axis=1):
-        yield name, (_running_mean(third)[:, -1:] - (0 if group in _AS_READ else now))[:, 0]
-    if group == "rain":
-        return
-    yield name, coming - now
-    yield name, (coming + path[:, 2:-3] + path[:, 1:-4] + path[:, :-5]) / 4 - reference
-    if group == "wind" or day == 1:
-        return
-    since_yesterday = np.concatenate([cases.window(signal, day), coming], axis=1)
-    yield name, coming - since_yesterday[:, :-day]
-    if group == "temp":
-        # Air is stable once it has cooled from the day's warmest, and mixes as it warms from the night's coldest.
-        for extreme in (np.fmax, np.fmin):
-            reached = coming.copy()
-            for first in range(1, day):
-                extreme(reached, since_yesterday[:, first : first + cases.horizon], out=reached)
-            yield name, reached - coming
 
 
 def _derived(raw: Mapping[str, Values]) -> dict[str, Values]:
@@ -92,20 +77,22 @@ def _derived(raw: Mapping[str, Values]) -> dict[str, Values]:
     return series
 
 
-def _regional(cases: Cases, region: Region, names: Sequence[str]) -> dict[str, Floats]:
-    """The coming values of `names`, averaged over each station's peers."""
-    totals: dict[str, Any] = {}
-    for peers in region.peers.T:
-        beside = replace(cases, station=peers[cases.station])
-        for name, values in _derived({name: beside.known(name) for name in names}).items():
-            totals[name] = totals.get(name, 0) + np.array([np.nan_to_num(values), np.isfinite(values)])
-    with np.errstate(invalid="ignore"):
-        return {name: total / count for name, (total, count) in totals.items()}
+def _around(cases: Cases, region: Region, names: Sequence[str]) -> dict[str, Floats]:
+    """The coming weather among each station's peers, as `Region.contrasts` sums it up."""
+    parts = []
+    for block in cases.blocks(_CASES_AT_ONCE):
+        peers = region.peers[block.station]
+        beside = replace(block, station=peers.ravel(), origin=block.origin.repeat(peers.shape[1]))
+        coming = _derived({name: beside.known(name) for name in names})
+        parts.append(
+            {name: region.contrasts(peers, values.reshape(*peers.shape, -1)) for name, values in coming.items()}
+        )
+    return {name: np.concatenate([part[name] for part in parts], axis=1) for name in parts[0]}
 
 
 def _past_inputs(cases: Cases, group: str, signal: Signal) -> Columns:
     day, now = cases.steps_per_day, cases.at(signal)
-    reference = 0 if group in _AS_READ else cases.mean(signal, 30 * day)
+    reference = 0 if group in AS_READ else cases.mean(signal, 30 * day)
     yield group, now - reference
     for length in sorted({3, 8, max(day, 2), 3 * day}):
         yield group, cases.mean(signal, length) - reference
@@ -125,14 +112,6 @@ def _past_inputs(cases: Cases, group: str, signal: Signal) -> Columns:
             yield group, cases.at(tideless) - cases.at(tideless, lag)
         yield group, now - cases.mean(signal, 5 * day)
         yield group, now - cases.at(signal, 2 * day)
-
-
-def _running_mean(values: Floats) -> Floats:
-    """The mean of each row's values so far, skipping gaps."""
-    seen = np.isfinite(values)
-    so_far = np.triu(np.ones((values.shape[1],) * 2, np.float32))
-    with np.errstate(invalid="ignore"):
-        return np.asarray((np.where(seen, values, 0) @ so_far) / (seen @ so_far))
 
 
 def _gaps_to(values: Any, fallback: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Training one of `auto`'s networks, by AdamW under pinball loss."""
+"""Training one of `auto`'s networks, by AdamW on noisy inputs."""
 
 from dataclasses import dataclass
 
@@ -6,45 +6,36 @@ import numpy as np
 
 from hazecast.features.design import Lesson
 from hazecast.models.auto.adamw import AdamW
+from hazecast.models.auto.loss import Loss
 from hazecast.models.auto.network import HIDDEN, Pass, initial_weights
-from hazecast.models.base import LEVELS
 from hazecast.runtime.arrays import Floats
 
 _BATCH = 128
 _RATE = 2.2e-3
-_WEIGHT_DECAY = 1.0
 _KEPT_SHARE = 0.7
 _JITTER = 0.7
-_LEVEL_WEIGHT = 0.15
-_LEVELS = LEVELS.astype(np.float32)[:, None]
 _BANK = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
 class Regimen:
-    """`units` is the width at each lead. The noises are deviations, one for each input."""
+    """`widths` are those of the layers at each lead. The noises are deviations, one for each input."""
 
-    units: int
+    widths: tuple[int, ...]
     steps: int
+    decay: float
+    path_weight: float
     now_noise: Floats
     ahead_noise: Floats
     seed: int
 
 
-def example_weights(lesson: Lesson) -> Floats:
-    """Errors count in concentration units, so dirty air weighs a little more."""
-    table = lesson.table
-    weight = np.exp(_LEVEL_WEIGHT * (table.anchor + table.usual) / 2)[:, None] * np.isfinite(lesson.change)
-    return np.asarray(weight / weight.mean(), np.float32)
-
-
-def train_network(lesson: Lesson, weight: Floats, regimen: Regimen) -> dict[str, Floats]:
-    """`weight` is [examples, horizon], from `example_weights`."""
-    table, change = lesson.table, np.nan_to_num(lesson.change).astype(np.float32)
+def train_network(lesson: Lesson, regimen: Regimen) -> dict[str, Floats]:
+    table, loss = lesson.table, Loss.of(lesson, regimen.path_weight)
     examples, horizon, inputs = table.ahead.shape
     random = np.random.default_rng(regimen.seed)
-    start = initial_weights(table.now.shape[1], inputs, horizon, regimen.units, bool(table.known_groups), random)
-    descent = AdamW(start, _WEIGHT_DECAY)
+    start = initial_weights(table.now.shape[1], inputs, horizon, regimen.widths, random)
+    descent = AdamW(start, regimen.decay)
     normal = random.standard_normal(_BANK, np.float32)
     keep, jitter = (random.random(_BANK) < _KEPT_SHARE) / np.float32(_KEPT_SHARE), np.abs(1 + _JITTER * normal)
 
@@ -61,9 +52,8 @@ def train_network(lesson: Lesson, weight: Floats, regimen: Regimen) -> dict[str,
         now += regimen.now_noise * drawn(normal, *now.shape)
         ahead += (regimen.ahead_noise * drawn(normal, _BATCH, inputs))[:, None]
         ahead += regimen.ahead_noise * drawn(normal, horizon, inputs)
-        run = Pass(descent.weights, now, ahead, drawn(keep, HIDDEN, _BATCH), drawn(jitter, regimen.units, _BATCH))
-        slope = (run.quantiles > change[rows].T.copy()[:, None]) - _LEVELS
-        slope *= weight[rows].T.copy()[:, None]
+        scales = drawn(keep, HIDDEN, _BATCH), drawn(jitter, sum(regimen.widths), _BATCH)
+        run = Pass(descent.weights, now, ahead, *scales)
         progress = (step + 0.5) / regimen.steps
-        descent.step(run.gradient(slope), _RATE * min(30 * progress, 1) * (1 - progress))
+        descent.step(run.gradient(loss.slope(run.quantiles, rows)), _RATE * min(30 * progress, 1) * (1 - progress))
     return descent.weights

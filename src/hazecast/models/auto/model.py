@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import cycle
 from operator import call
 from typing import Any
 
@@ -12,15 +11,15 @@ from threadpoolctl import threadpool_limits
 
 from hazecast.exhibit import Exhibit
 from hazecast.features.cases import Cases
-from hazecast.features.design import Design, Lesson
+from hazecast.features.design import Design
 from hazecast.features.table import Table
 from hazecast.features.tabular import SEASONS_AFTER_DAYS
 from hazecast.features.training import Training
 from hazecast.models.auto.drivers import drivers
 from hazecast.models.auto.fireworks import Fireworks
-from hazecast.models.auto.learning import Regimen, example_weights, train_network
+from hazecast.models.auto.learning import train_network
 from hazecast.models.auto.network import Pass
-from hazecast.models.auto.noise import input_noise
+from hazecast.models.auto.team import regimens
 from hazecast.models.base import LEVELS, Fitted, Model
 from hazecast.models.boosted import Boosted, Trees
 from hazecast.models.spec import require
@@ -32,10 +31,7 @@ Networks = tuple[dict[str, Floats], ...]
 
 _TREES = Boosted(trees=150, rate=0.09, rows=30_000)
 _TREES_WITH_KNOWN = Boosted(trees=300, rate=0.07, leaves=48, rows=80_000)
-_TREE_SHARE = 0.25
-# Each network's units and share of the usual noise. Unlike networks err differently, which averaging rewards.
-_WITH_KNOWN = ((96, 1.0), (48, 0.7), (96, 0.8), (96, 1.35), (48, 1.0), (48, 1.25))
-_WITHOUT_KNOWN = ((24, 1.0), (24, 0.75), (24, 1.3), (24, 1.0))
+_TREE_SHARE = 0.2
 _TRIAL_EXAMPLES = 16_000
 _CASES_AT_ONCE = 256  # so that a network's working arrays stay in the processor's cache
 _SHARP_AFTER_DAYS = 200
@@ -47,7 +43,8 @@ _MIDDLE = len(LEVELS) // 2
 class Blend(Fitted):
     """`confidence` shrinks the median towards the baseline, and `caution` at each lead towards the present level.
 
-    `standby` has learnt without the known variables, and takes over as far as their values are missing.
+    `standby` has learnt without the known variables, and takes over as far as their values are missing, each
+    by its share in `reliance`.
     """
 
     design: Design
@@ -57,11 +54,14 @@ class Blend(Fitted):
     confidence: float
     caution: Floats
     standby: dict[str, Floats] | None
+    reliance: Floats
     fireworks: Fireworks
 
     def predict(self, cases: Cases) -> Floats:
         table = self.design.table(cases)
-        return self.concentrations(table, _missing_share(self.networks[0], table)) + self.fireworks.coming(cases)
+        # A standardised table holds its gaps at exactly zero.
+        missing = (table.ahead == 0) @ self.reliance if self.standby else None
+        return self.concentrations(table, missing) + self.fireworks.coming(cases)
 
     def explain(self, cases: Cases) -> Sequence[Exhibit]:
         return [drivers(cases, self.design, self.concentrations, self.fireworks)]
@@ -83,11 +83,11 @@ class Blend(Fitted):
 @dataclass(frozen=True)
 class Auto(Model):
     networks: int | None = None
-    """How many networks to average. By default four, or six with known weather, where more of them help."""
+    """How many networks to average. By default two, or six with known weather, where more of them help."""
     trees: bool | None = None
     """Blend in boosted trees. By default, only with several stations or known weather, where they help."""
     steps: int | None = None
-    """Training steps for each network. By default, more for longer records."""
+    """Training steps for each network. By default, more for longer records and for several stations."""
     noise: float | None = None
     """The noise added to standardised inputs in training. By default, more for shorter records."""
 
@@ -102,44 +102,31 @@ class Auto(Model):
         design, lesson = Design.fit(training, wavelets, limit=_TRIAL_EXAMPLES if training.trial else None)
         alone = design.inputs.region.alone
         helpful = not alone or bool(training.task.known)
-        weight = example_weights(lesson)
         jobs: dict[Any, Callable[[], Any]] = {}
         if (helpful if self.trees is None else self.trees) and not training.trial:
             settings = _TREES_WITH_KNOWN if training.task.known else _TREES
             jobs["trees"] = partial(Trees.fit, lesson, settings, training.seed, threads=1)
-        regimens = self._regimens(training, lesson)
-        jobs |= {number: partial(train_network, lesson, weight, regimen) for number, regimen in enumerate(regimens)}
+        team = regimens(training, lesson, self.networks, self.steps, self.noise)
+        jobs |= {number: partial(train_network, lesson, regimen) for number, regimen in enumerate(team)}
         if lesson.table.known_groups:
             blind = replace(lesson, table=lesson.table.past_only())
-            jobs["standby"] = partial(train_network, blind, weight, self._regimens(training, blind)[0])
+            jobs["standby"] = partial(train_network, blind, *regimens(training, blind, 1, self.steps, self.noise))
         with threadpool_limits(1, "blas"):  # the members share the cores
             found = run_jobs(call, list(jobs.values()), "Training networks and trees", default=Threads())
         members = dict(zip(jobs, found, strict=True))
         hours = np.arange(1, training.task.horizon + 1) * 24 / training.panel.steps_per_day
         return Blend(
             design,
-            tuple(members[number] for number in range(len(regimens))),
+            tuple(members[number] for number in range(len(team))),
             trees=members.get("trees"),
             # Trees cannot follow the last readings as closely as the nearest leads need.
             tree_share=(_TREE_SHARE * np.minimum(hours / 6, 1)).astype(np.float32),
             confidence=1 / (1 + (_DOUBTFUL_DAYS / lesson.days) ** 1.5),
             caution=np.exp((1 - hours) / 2) * _first_hour_caution(lesson.days, alone),
             standby=members.get("standby"),
+            reliance=_reliance(members[0], lesson.table),
             fireworks=Fireworks.fit(training, design.inputs.scale),
         )
-
-    def _regimens(self, training: Training, lesson: Lesson) -> list[Regimen]:
-        known = bool(lesson.table.known_groups)
-        steps = self.steps or int(np.clip(28 * lesson.days**0.5, 60, 1_000) * (1.5 if known else 1))
-        kinds = _WITH_KNOWN if known else _WITHOUT_KNOWN
-        count = self.networks or len(kinds)
-        if training.trial:
-            count, steps = 1, max(steps // 2, min(steps, 200))
-        now, ahead = input_noise(lesson, self.noise)
-        seeds = np.random.default_rng(training.seed).integers(2**31, size=count)
-        return [
-            Regimen(units, steps, share * now, share * ahead, seed) for (units, share), seed in zip(cycle(kinds), seeds)
-        ]
 
 
 def _first_hour_caution(days: float, alone: bool) -> float:
@@ -158,13 +145,11 @@ def _mean_quantiles(networks: Networks, table: Table) -> Floats:
     return np.sort(np.concatenate(parts))
 
 
-def _missing_share(weights: dict[str, Floats], table: Table) -> Floats | None:
-    """[cases, horizon] how much of what a network draws from the known variables is missing."""
-    if not table.known_groups:
-        return None
-    use = np.square(weights["drivers"]).sum(axis=0) * np.isin(table.ahead_groups, table.known_groups)
-    # A standardised table holds its gaps at exactly zero.
-    return np.asarray((table.ahead == 0) @ (use / use.sum()))
+def _reliance(weights: dict[str, Floats], table: Table) -> Floats:
+    """Each lead input's share in what a network draws from the known variables. One that never varied has none."""
+    known = np.isin(table.ahead_groups, table.known_groups) & table.ahead[:, -1].any(axis=0)
+    use = np.square(weights["drivers"]).sum(axis=0) * known
+    return np.asarray(use / (use.sum() or 1))
 
 
 def _disagreement(trees: Trees, table: Table, median: Floats) -> Floats:
