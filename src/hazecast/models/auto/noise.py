@@ -12,6 +12,7 @@ _SAMPLE = 3_000
 _PLACES = np.array([0.1, 0.25, 0.5, 0.75, 0.99])  # the leads to look at, as shares of the horizon
 _TRUSTED_DAYS = 700  # in a shorter record, much of what a fit finds is chance
 _AHEAD_SHARE = 0.4
+_MOST_ON_KNOWN = 0.7  # even a few weeks show what wind and rain do
 _USUAL_UNEXPLAINED = 0.42
 
 
@@ -26,7 +27,8 @@ def input_noise(lesson: Lesson, level: float | None) -> tuple[Floats, Floats]:
             # Where the weather explains most, it pays to follow it closely.
             level *= np.clip(unexplained / _USUAL_UNEXPLAINED, 0.8, 1.5) ** trust
     now, ahead = (1.5 / (part / (np.median(part) + 1e-9) + 0.5) for part in np.split(use, [inputs]))
-    now, ahead = level * now ** (0.8 * trust), _AHEAD_SHARE * level * ahead ** (0.6 * trust)
+    ahead_level = min(_AHEAD_SHARE * level, _MOST_ON_KNOWN if lesson.table.known_groups else np.inf)
+    now, ahead = level * now ** (0.8 * trust), ahead_level * ahead ** (0.6 * trust)
     return now.astype(np.float32), ahead.astype(np.float32)
 
 
