@@ -12,6 +12,7 @@ from hazecast.models.auto.noise import input_noise
 # Each network's share of the usual noise, and weight decay. Unlike networks err differently, which averaging rewards.
 _WITH_KNOWN = ((1.0, 1.0), (1.3, 0.4), (0.9, 1.0), (1.25, 1.0), (1.5, 0.4), (1.1, 0.6))
 _WITHOUT_KNOWN = ((0.95, 1.0), (1.25, 1.0))
+_FULL_DAYS = 1_160  # a longer record needs no more steps
 
 
 def regimens(
@@ -21,11 +22,11 @@ def regimens(
     known = bool(lesson.table.known_groups)
     kinds = _WITH_KNOWN if known else _WITHOUT_KNOWN
     widths, path_weight = ((56, 28, 28), 0.75) if known else ((32,), 0.25)
-    usual_steps = int(np.clip(44 * lesson.days**0.5, 60, 1_500))
+    # Several stations, or known weather, leave more to learn from each day.
+    pace = 66 if len(training.panel.stations) > 1 else 44 if known else 33
+    steps = steps or max(60, int(pace * min(lesson.days, _FULL_DAYS) ** 0.5))
     if training.trial:
-        count, steps = 1, steps or usual_steps
-        steps = max(steps // 3, min(steps, 200))
-    steps = steps or int(usual_steps * (1.5 if len(training.panel.stations) > 1 else 1))
+        count, steps = 1, max(steps // 4, min(steps, 200))
     now, ahead = input_noise(lesson, noise)
     seeds = np.random.default_rng(training.seed).integers(2**31, size=count or len(kinds))
     return [
