@@ -39,11 +39,9 @@ def weather_inputs(cases: Cases, names: Sequence[str], region: Region, seasons: 
             yield from ((group, cases.mean(own, length)) for length in (1, 8))
         if name in around:
             wide, departure, *slopes = around[name]
-            yield f"coming {group}", departure
-            for slope in slopes if name != "rain" else ():
-                # Height and siting give a slope a fixed part, which a forecast's source need not share.
-                yield f"coming {group}", slope if group in AS_READ else slope - trailing_mean(slope, cases.horizon, 1)
-            ahead[name] = wide if name in _WIND else ahead[name]
+            yield from _contrast_inputs(group, departure, slopes)
+            if name in _WIND:
+                ahead[name] = wide
         if name in ahead:
             yield from coming_inputs(cases, group, signal, ahead[name])
         if name in ("u", "v"):
@@ -88,6 +86,15 @@ def _around(cases: Cases, region: Region, names: Sequence[str]) -> dict[str, Flo
             {name: region.contrasts(peers, values.reshape(*peers.shape, -1)) for name, values in coming.items()}
         )
     return {name: np.concatenate([part[name] for part in parts], axis=1) for name in parts[0]}
+
+
+def _contrast_inputs(group: str, departure: Floats, slopes: Sequence[Floats]) -> Columns:
+    yield f"coming {group}", departure
+    if group == "rain":
+        return
+    for slope in slopes:
+        # Height and siting give a slope a fixed part, which a forecast's source need not share.
+        yield f"coming {group}", slope if group in AS_READ else slope - trailing_mean(slope, slope.shape[1], 1)
 
 
 def _past_inputs(cases: Cases, group: str, signal: Signal) -> Columns:
