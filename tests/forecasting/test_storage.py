@@ -31,7 +31,7 @@ def test_a_file_from_an_earlier_release_gives_the_same_forecast(path):
     ],
 )
 def test_an_unusable_file_is_refused(tmp_path, edit, message):
-    with zipfile.ZipFile(FOLDER / "format-3" / "linear.model") as source, zipfile.ZipFile(tmp_path / "m", "w") as copy:
+    with zipfile.ZipFile(FOLDER / "format-4" / "linear.model") as source, zipfile.ZipFile(tmp_path / "m", "w") as copy:
         edit(index := json.loads(source.read("model.json")))
         for name in source.namelist():
             copy.writestr(name, json.dumps(index) if name == "model.json" else source.read(name))

@@ -27,19 +27,19 @@ def calendar_inputs(cases: Cases, seasons: bool) -> Columns:
         yield from (("calendar", hour * season[:, None]) for hour in hour_waves[:4] for season in year_waves[:2])
 
 
-def cycle_inputs(cases: Cases, read: Signal, anchor: Floats, usual: Floats) -> Columns:
+def cycle_inputs(cases: Cases, read: Signal, profile: Signal, anchor: Floats, usual: Floats) -> Columns:
+    """`profile` is the mean of `read` at each hour over the last four weeks."""
     day, group = cases.steps_per_day, "daily cycle"
     if day == 1:
         return
     yield group, coming_in_cycle(cases, read, day) - anchor[:, None]
-    for days in (7, 28):
-        profile = read.mean_every(day, days)
-        coming = coming_in_cycle(cases, profile, day)
-        yield group, coming - cases.at(profile)[:, None]
+    for means in (read.mean_every(day, 7), profile):
+        coming = coming_in_cycle(cases, means, day)
+        yield group, coming - cases.at(means)[:, None]
     yield group, coming - anchor[:, None]
     cycle = profile - profile.mean(day)
     yield group, cases.at(cycle)
-    steady = (read - cycle).filled(3)
+    steady = read - cycle
     yield from (("recent readings", cases.mean(steady, length) - usual) for length in (1, 3, 6, 12))
     for days in (3, 14):
         smooth = coming_in_cycle(cases, read.mean_every(day, days), day, smooth=True)

@@ -10,6 +10,9 @@ from hazecast.runtime.arrays import Floats
 
 Values = TypeVar("Values", Floats, Signal)
 
+_SAMPLE = 500_000
+_NOISE_OFFSET = 2.5
+
 
 @dataclass(frozen=True)
 class LogScale:
@@ -21,6 +24,15 @@ class LogScale:
     def fit(cls, values: Floats, share: float = 0.15) -> "LogScale":
         positive = values[values > 0]
         return cls(share * float(np.median(positive)) if positive.size else 1.0)
+
+    @classmethod
+    def above_noise(cls, values: Floats) -> "LogScale":
+        """For [stations, times]. In clean air, the logarithm would blow a monitor's noise up into large changes."""
+        sample = values[:: 1 + values.size // _SAMPLE]
+        change, level = np.abs(np.diff(sample)), sample[:, 1:] + sample[:, :-1]
+        seen = np.isfinite(change)
+        noise = np.median(change[level <= np.median(level[seen])]) if seen.any() else 0
+        return cls(max(cls.fit(values).offset, _NOISE_OFFSET * float(noise)))
 
     def apply(self, values: Values) -> Values:
         return cast(Values, np.log(np.maximum(cast(Any, values), 0) + self.offset))

@@ -41,7 +41,7 @@ class Tabular:
     @classmethod
     def fit(cls, training: Training, wavelets: bool, neighbours: bool) -> "Tabular":
         panel, task = training.panel, training.task
-        scale = LogScale.fit(panel[task.target])
+        scale = (LogScale.fit if panel.daily else LogScale.above_noise)(panel[task.target])
         sample = training.examples(1_000).cases if wavelets else None
         inputs = [name for name in panel.variables if name != task.target]
         extra = [name for name in inputs if name not in POLLUTANTS + WEATHER][:_MOST_EXTRA_VARIABLES]
@@ -57,10 +57,14 @@ class Tabular:
 
     def table(self, cases: Cases) -> Table:
         read = self.scale.apply(cases.target)
-        level = self._without_gaps(read, cases.steps_per_day)
+        level = self.without_gaps(read, cases.steps_per_day)
         anchor = cases.at(level)
         usual = cases.mean(level, 30 * cases.steps_per_day)
-        baseline = anchor[:, None] + _rule_of_thumb(cases, read, usual - anchor) / (1 + (self.days / _THUMB_DAYS) ** 2)
+        # With scattered gaps, each hour of a daily profile would be the mean of different days.
+        bridged = read.filled(3)
+        profile = bridged.mean_every(cases.steps_per_day, 28)
+        thumb = _rule_of_thumb(cases, profile, usual - anchor)
+        baseline = anchor[:, None] + thumb / (1 + (self.days / _THUMB_DAYS) ** 2)
         seasons = self.days > SEASONS_AFTER_DAYS
         columns = chain(
             self._own(cases, read, level, usual),
@@ -68,12 +72,12 @@ class Tabular:
             self._pollutants(cases, level),
             self._optional(cases, read),
             calendar_inputs(cases, seasons),
-            cycle_inputs(cases, read, anchor, usual),
+            cycle_inputs(cases, bridged, profile, anchor, usual),
             weather_inputs(cases, self.others, self.region, seasons),
         )
         return Table.of(anchor, usual, baseline, columns)
 
-    def _without_gaps(self, read: Signal, day: int) -> Signal:
+    def without_gaps(self, read: Signal, day: int) -> Signal:
         """A silent station moves with its peers. If they are silent too, it drifts back to its monthly level."""
         if not self.region.alone:
             wide = self.region.wide_mean(read)
@@ -155,10 +159,9 @@ def _fading(signal: Signal, day: int) -> Signal:
     return monthly + (signal.filled() - monthly) * np.exp(age / (-1.5 * day))
 
 
-def _rule_of_thumb(cases: Cases, read: Signal, to_usual: Floats) -> Floats:
+def _rule_of_thumb(cases: Cases, profile: Signal, to_usual: Floats) -> Floats:
     """Most of a departure from the month's level fades in a day or so, and part of the daily cycle repeats."""
     day, lead = cases.steps_per_day, np.arange(1, cases.horizon + 1)
     faded = (1 - np.exp(-lead / day)).astype(np.float32)
-    profile = read.mean_every(day, 28)
     cycle = np.nan_to_num(coming_in_cycle(cases, profile, day) - cases.at(profile)[:, None])
     return np.asarray(0.8 * faded * to_usual[:, None] + 0.5 * cycle)

@@ -17,7 +17,7 @@ from hazecast.models.registry import model_class, name_of
 from hazecast.runtime.errors import HazecastError
 from hazecast.runtime.files import PathLike, whole_file
 
-FORMAT = 3
+FORMAT = 4
 LARGEST_BYTES = 2**30
 _INDEX = "model.json"
 _LONGEST_INLINE_TEXT = 2_000

@@ -7,21 +7,19 @@ import polars as pl
 
 from hazecast.exhibit import Exhibit
 from hazecast.features.cases import Cases
-from hazecast.features.design import Design, without
+from hazecast.features.design import without
 from hazecast.features.table import Table
 from hazecast.models.auto.fireworks import Fireworks
 from hazecast.models.base import LEVELS
 from hazecast.runtime.arrays import Floats
 
-_MOST_CASES = 150
 _WORDS = {"temp": "temperature", "dewp": "dew point", "rh": "humidity", "pres": "pressure", "blh": "mixing height"}
 _WORDS |= {"pm25": "PM2.5", "pm10": "PM10", "no2": "NO2", "o3": "ozone", "so2": "SO2", "co": "CO"}
 
 
-def drivers(cases: Cases, design: Design, forecast: Callable[[Table], Floats], fireworks: Fireworks) -> Exhibit:
-    """How far the median moves when each group of inputs in turn is set to its usual values."""
+def drivers(cases: Cases, table: Table, forecast: Callable[[Table], Floats], fireworks: Fireworks) -> Exhibit:
+    """How far the median moves when each group of inputs in `table`, a sample of `cases`, takes its usual values."""
     one_issue = cases.origin[0] == cases.origin[-1]
-    table = design.table(cases.subset(np.unique(np.linspace(0, len(cases) - 1, _MOST_CASES).astype(int))))
     middle = len(LEVELS) // 2
     actual = forecast(table)[..., middle]
     effects = {}

@@ -1,4 +1,4 @@
-"""The default model: quantile networks, whose median is blended with boosted trees."""
+"""The default model: quantile networks, whose median is blended with boosted trees and a Gaussian process."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from hazecast.exhibit import Exhibit
 from hazecast.features.cases import Cases
 from hazecast.features.design import Design
+from hazecast.features.scaling import Affine
 from hazecast.features.table import Table
 from hazecast.features.tabular import SEASONS_AFTER_DAYS
 from hazecast.features.training import Training
@@ -19,8 +20,9 @@ from hazecast.models.auto.drivers import drivers
 from hazecast.models.auto.fireworks import Fireworks
 from hazecast.models.auto.learning import train_network
 from hazecast.models.auto.network import Pass
+from hazecast.models.auto.process import Opinion, Process
 from hazecast.models.auto.team import regimens
-from hazecast.models.base import LEVELS, Fitted, Model
+from hazecast.models.base import LEVEL_SCORES, LEVELS, Fitted, Model
 from hazecast.models.boosted import Boosted, Trees
 from hazecast.models.spec import require
 from hazecast.runtime.arrays import Floats
@@ -34,8 +36,12 @@ _TREES_WITH_KNOWN = Boosted(trees=300, rate=0.07, leaves=48, rows=80_000)
 _TREE_SHARE = 0.2
 _TRIAL_EXAMPLES = 16_000
 _CASES_AT_ONCE = 256  # so that a network's working arrays stay in the processor's cache
+_MOST_EXPLAINED = 150
 _SHARP_AFTER_DAYS = 200
 _DOUBTFUL_DAYS = 14  # what is learnt from a record this short counts for half
+# For each deviation that the air stands above its mean: a shift down, in deviations, and a longer lower side.
+_FALL = 0.025
+_LOWER_TAIL = 0.1
 _MIDDLE = len(LEVELS) // 2
 
 
@@ -44,7 +50,7 @@ class Blend(Fitted):
     """`confidence` shrinks the median towards the baseline, and `caution` at each lead towards the present level.
 
     `standby` has learnt without the known variables, and takes over as far as their values are missing, each
-    by its share in `reliance`.
+    by its share in `reliance`. `heights` standardises the present level, as training saw it.
     """
 
     design: Design
@@ -52,29 +58,35 @@ class Blend(Fitted):
     trees: Trees | None
     tree_share: Floats
     confidence: float
+    process: Process
     caution: Floats
+    heights: Affine
     standby: dict[str, Floats] | None
     reliance: Floats
     fireworks: Fireworks
 
     def predict(self, cases: Cases) -> Floats:
-        table = self.design.table(cases)
+        table, opinion = self.design.table(cases), self.process.opinion(cases, self.design.inputs)
         # A standardised table holds its gaps at exactly zero.
         missing = (table.ahead == 0) @ self.reliance if self.standby else None
-        return self.concentrations(table, missing) + self.fireworks.coming(cases)
+        return self._concentrations(table, opinion, missing) + self.fireworks.coming(cases)
 
     def explain(self, cases: Cases) -> Sequence[Exhibit]:
-        return [drivers(cases, self.design, self.concentrations, self.fireworks)]
+        few = cases.subset(np.unique(np.linspace(0, len(cases) - 1, _MOST_EXPLAINED).astype(int)))
+        forecast = partial(self._concentrations, opinion=self.process.opinion(few, self.design.inputs))
+        return [drivers(cases, self.design.table(few), forecast, self.fireworks)]
 
-    def concentrations(self, table: Table, missing: Floats | None = None) -> Floats:
+    def _concentrations(self, table: Table, opinion: Opinion, missing: Floats | None = None) -> Floats:
         quantiles = _mean_quantiles(self.networks, table)
         if self.trees:
             quantiles += (self.tree_share * _disagreement(self.trees, table, quantiles[..., _MIDDLE]))[..., None]
         if self.standby and missing is not None and missing.any():
             quantiles += missing[..., None] * (_mean_quantiles((self.standby,), table.past_only()) - quantiles)
         median = quantiles[..., _MIDDLE].copy()
-        spread = quantiles - median[..., None]
+        height = self.heights.dense(table.anchor, limit=2)
+        spread = _ready_to_fall((quantiles - median[..., None]) * opinion.widening[..., None], height)
         median *= self.confidence
+        median += opinion.share * ((opinion.levels - table.baseline) / self.design.usual_change - median)
         unchanged = (table.anchor[:, None] - table.baseline) / self.design.usual_change
         median += self.caution * (unchanged - median)
         return self.design.concentrations(table, median[..., None] + spread)
@@ -122,7 +134,9 @@ class Auto(Model):
             # Trees cannot follow the last readings as closely as the nearest leads need.
             tree_share=(_TREE_SHARE * np.minimum(hours / 6, 1)).astype(np.float32),
             confidence=1 / (1 + (_DOUBTFUL_DAYS / lesson.days) ** 1.5),
+            process=Process.fit(training, design.inputs),
             caution=np.exp((1 - hours) / 2) * _first_hour_caution(lesson.days, alone),
+            heights=Affine.standard(lesson.table.anchor[:, None]),
             standby=members.get("standby"),
             reliance=_reliance(members[0], lesson.table),
             fireworks=Fireworks.fit(training, design.inputs.scale),
@@ -133,6 +147,12 @@ def _first_hour_caution(days: float, alone: bool) -> float:
     """The last reading is hard to beat without neighbours, or through the heavy noise of a short record."""
     least = 0.1 if alone else 0.0
     return least + (0.55 - least) / (1 + (days / _SHARP_AFTER_DAYS) ** 2)
+
+
+def _ready_to_fall(spread: Floats, height: Floats) -> Floats:
+    """Training noise blurs how high the air stands, so the networks understate how far an episode can fall."""
+    deviation = (spread[..., -2:-1] - spread[..., 1:2]) / (LEVEL_SCORES[-2] - LEVEL_SCORES[1])
+    return np.asarray(spread + height[:, None, None] * (_LOWER_TAIL * np.minimum(spread, 0) - _FALL * deviation))
 
 
 def _mean_quantiles(networks: Networks, table: Table) -> Floats:

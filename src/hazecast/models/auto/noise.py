@@ -16,13 +16,16 @@ _MOST_ON_KNOWN = 0.7  # even a few weeks show what wind and rain do
 _USUAL_UNEXPLAINED = 0.42
 
 
-def input_noise(lesson: Lesson, level: float | None) -> tuple[Floats, Floats]:
-    """The deviations for the inputs of the issue time and of a lead, around `level` or one that suits the record."""
+def input_noise(lesson: Lesson, level: float | None, chance: float) -> tuple[Floats, Floats]:
+    """The deviations for the inputs of the issue time and of a lead, around `level` or one that suits the record.
+
+    That one grows with `chance`, which is 1 for hourly forecasts of the next day.
+    """
     use, unexplained = _quick_fit(lesson)
     trust, inputs = min(1, (lesson.days / _TRUSTED_DAYS) ** 2), len(lesson.table.now_groups)
     if level is None:
         # Fewer days and more inputs both make it easier to memorise.
-        level = 0.8 * (730 / min(lesson.days, 1_100)) ** 0.45 * (inputs / 140) ** 0.3
+        level = 0.8 * chance * (730 / min(lesson.days, 1_100)) ** 0.45 * (inputs / 140) ** 0.3
         if lesson.table.known_groups:
             # Where the weather explains most, it pays to follow it closely.
             level *= np.clip(unexplained / _USUAL_UNEXPLAINED, 0.8, 1.5) ** trust
