@@ -16,7 +16,7 @@ _STUDIED_STEPS = 1_440
 _FITTED_EVERY = 168
 _MOST_STATIONS = 16
 _LEARNT_DAYS = 260  # by about now, the networks have caught up
-_LEAST_TRUST = 0.25
+_LEAST_TRUST = 0.15
 _DAILY_SHARE = 0.3
 _MOST_SHARE = 0.85
 _FAMILIAR_SHARE = 0.99
@@ -52,7 +52,7 @@ class Process:
         panel, day = training.panel, training.panel.steps_per_day
         values = inputs.scale.apply(panel[training.task.target][_spread_over(len(panel.stations))])
         # Networks that have other variables to read know more that the process cannot.
-        youth = (0.6 if len(panel.variables) > 1 else 1.5) / (1 + (training.days / _LEARNT_DAYS) ** 3)
+        youth = (0.4 if len(panel.variables) > 1 else 1.0) / (1 + (training.days / _LEARNT_DAYS) ** 3)
         # Given a weather forecast, they know so much more that it would only dilute them.
         trust = 0.0 if training.task.known else youth + _LEAST_TRUST
         cases = training.examples(20_000).cases
