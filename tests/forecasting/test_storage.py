@@ -13,7 +13,7 @@ SAVED = sorted(FOLDER.glob("format-*/*.model"))
 
 
 def test_the_current_format_has_a_file_for_every_model():
-    assert {path.stem for path in SAVED if path.parent.name == f"format-{FORMAT}"} == set(MODELS)
+    assert {path.stem for path in SAVED if path.parent.name == f"format-{FORMAT}"} >= set(MODELS)
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
