@@ -78,6 +78,9 @@ def test_it_learns_a_strong_daily_cycle_from_a_fortnight():
     cases, observed = Cases(panel, task, 0 * origin, origin), outcomes(panel, task, 0 * origin, origin)
     helped, unhelped = (np.abs(model.predict(cases)[..., MEDIAN] - observed).mean() for model in (fitted, alone))
     assert helped < 0.9 * unhelped
+    only_process = replace(fitted, confidence=0)
+    effects = dict(only_process.explain(cases)[0].table.iter_rows())
+    assert effects.pop("recent readings") > 1 and not any(effects.values())
 
 
 @pytest.mark.parametrize("known", [(), ("ws",)])

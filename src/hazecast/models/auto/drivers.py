@@ -1,6 +1,7 @@
 """Which inputs drove a forecast."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from hazecast.features.cases import Cases
 from hazecast.features.design import without
 from hazecast.features.table import Table
 from hazecast.models.auto.fireworks import Fireworks
+from hazecast.models.auto.process import Opinion
 from hazecast.models.base import LEVELS
 from hazecast.runtime.arrays import Floats
 
@@ -17,15 +19,19 @@ _WORDS = {"temp": "temperature", "dewp": "dew point", "rh": "humidity", "pres": 
 _WORDS |= {"pm25": "PM2.5", "pm10": "PM10", "no2": "NO2", "o3": "ozone", "so2": "SO2", "co": "CO"}
 
 
-def drivers(cases: Cases, table: Table, forecast: Callable[[Table], Floats], fireworks: Fireworks) -> Exhibit:
+def drivers(
+    cases: Cases, table: Table, opinion: Opinion, forecast: Callable[[Table, Opinion], Floats], fireworks: Fireworks
+) -> Exhibit:
     """How far the median moves when each group of inputs in `table`, a sample of `cases`, takes its usual values."""
     one_issue = cases.origin[0] == cases.origin[-1]
     middle = len(LEVELS) // 2
-    actual = forecast(table)[..., middle]
+    actual = forecast(table, opinion)[..., middle]
     effects = {}
     for group in dict.fromkeys(table.now_groups + table.ahead_groups):
         if group != "lead":
-            shift = (actual - forecast(without(table, [group]))[..., middle]).mean(axis=1)
+            # The process reads nothing else.
+            left = replace(opinion, levels=table.baseline) if group == "recent readings" else opinion
+            shift = (actual - forecast(without(table, [group]), left)[..., middle]).mean(axis=1)
             name = " ".join(_WORDS.get(word, word) for word in group.split(" "))
             effects[name] = round(float((shift if one_issue else np.abs(shift)).mean()), 1)
     if smoke := round(float(fireworks.median(cases).mean()), 1):

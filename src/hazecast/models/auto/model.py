@@ -73,8 +73,8 @@ class Blend(Fitted):
 
     def explain(self, cases: Cases) -> Sequence[Exhibit]:
         few = cases.subset(np.unique(np.linspace(0, len(cases) - 1, _MOST_EXPLAINED).astype(int)))
-        forecast = partial(self._concentrations, opinion=self.process.opinion(few, self.design.inputs))
-        return [drivers(cases, self.design.table(few), forecast, self.fireworks)]
+        table, opinion = self.design.table(few), self.process.opinion(few, self.design.inputs)
+        return [drivers(cases, table, opinion, self._concentrations, self.fireworks)]
 
     def _concentrations(self, table: Table, opinion: Opinion, missing: Floats | None = None) -> Floats:
         quantiles = _mean_quantiles(self.networks, table)
@@ -101,7 +101,7 @@ class Auto(Model):
     steps: int | None = None
     """Training steps for each network. By default, more for longer records and for several stations."""
     noise: float | None = None
-    """The noise added to standardised inputs in training. By default, more for shorter records."""
+    """The noise added to standardised inputs in training. By default, more for shorter records and longer horizons."""
 
     quick = {"networks": 1, "steps": 60, "trees": False}
     search = {"steps": (200, 400, 800, 1600), "noise": (0.3, 0.5, 0.8, 1.2), "trees": (False, True)}
