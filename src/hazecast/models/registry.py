@@ -15,7 +15,7 @@ class Entry(NamedTuple):
 
 
 MODELS = {
-    "auto": Entry("auto.model:Auto", "The default: networks and boosted trees, blended by lead"),
+    "auto": Entry("auto.model:Auto", "The default: networks, blended with boosted trees and a Gaussian process"),
     "persistence": Entry("persistence:Persistence", "The last reading, unchanged"),
     "seasonal-naive": Entry("seasonal_naive:SeasonalNaive", "The reading one day earlier (one week, for daily data)"),
     "linear": Entry("linear:Linear", "Ridge regression for each lead"),

@@ -82,9 +82,8 @@ class Process:
     def _strangeness(self, cases: Cases, read: Signal) -> Floats:
         """[cases, 1] from 0 to 1. Neither a spike nor an episode that is over counts."""
         lasting = np.minimum(cases.mean(read, max(cases.steps_per_day // 2, 1)), cases.mean(read, 3))
-        return np.nan_to_num(np.interp(lasting - self.familiar, np.log(_STRANGE_RATIOS), (0, 1))).astype(np.float32)[
-            :, None
-        ]
+        strangeness = np.interp(lasting - self.familiar, np.log(_STRANGE_RATIOS), (0, 1))
+        return np.nan_to_num(strangeness).astype(np.float32)[:, None]
 
 
 def expected(past: Floats, covariance: Floats) -> Floats:
