@@ -8,7 +8,7 @@ import numpy as np
 from hazecast.features.cases import Cases
 from hazecast.features.scaling import Affine
 from hazecast.features.table import Table
-from hazecast.features.tabular import Tabular
+from hazecast.features.tabular import OTHER_STATIONS, Tabular
 from hazecast.features.training import Training
 from hazecast.runtime.arrays import Floats
 
@@ -72,4 +72,5 @@ class Design:
 def without(table: Table, groups: Collection[str]) -> Table:
     """A standardised table with the inputs of `groups` at their usual values."""
     now, ahead = (~np.isin(names, list(groups)) for names in (table.now_groups, table.ahead_groups))
-    return replace(table, now=table.now * now, ahead=table.ahead * ahead)
+    departure = table.departure * (OTHER_STATIONS not in groups)
+    return replace(table, departure=departure, now=table.now * now, ahead=table.ahead * ahead)

@@ -25,7 +25,7 @@ class DelayDesign:
         lead = np.broadcast_to(np.linspace(0, 1, cases.horizon)[:, None], (len(cases), cases.horizon, 1))
         lags = tuple(f"lag {lag}" for lag in range(self.embedding.span, -1, -self.embedding.delay))
         origin = np.zeros(len(cases), np.float32)
-        return Table(origin, origin, origin[:, None], now, lead, lags, ("lead",))
+        return Table(origin, origin, origin[:, None], np.zeros_like(origin), now, lead, lags, ("lead",))
 
     def concentrations(self, table: Table, change: Floats) -> Floats:
         return self.scale.undo(table.baseline + change)

@@ -20,22 +20,26 @@ class Table:
 
     `anchor` is the scaled present level and `usual` the recent level. `baseline` [cases, horizon] is what models
     predict the change from: the anchor, moved by a rule of thumb where the record is too short to learn much.
+    `departure` is how much farther than usual the anchor lies above the station's peers.
     """
 
     anchor: Floats
     usual: Floats
     baseline: Floats
+    departure: Floats
     now: Floats
     ahead: Floats
     now_groups: tuple[str, ...]
     ahead_groups: tuple[str, ...]
 
     @classmethod
-    def of(cls, anchor: Floats, usual: Floats, baseline: Floats, columns: Iterable[tuple[str, Floats]]) -> "Table":
+    def of(
+        cls, anchor: Floats, usual: Floats, baseline: Floats, departure: Floats, columns: Iterable[tuple[str, Floats]]
+    ) -> "Table":
         named = list(columns)
         now_groups, now = zip(*(pair for pair in named if pair[1].ndim == 1), strict=True)
         ahead_groups, ahead = zip(*(pair for pair in named if pair[1].ndim == 2), strict=True)
-        return cls(anchor, usual, baseline, _stacked(now), _stacked(ahead), now_groups, ahead_groups)
+        return cls(anchor, usual, baseline, departure, _stacked(now), _stacked(ahead), now_groups, ahead_groups)
 
     @property
     def known_groups(self) -> list[str]:
@@ -53,9 +57,9 @@ class Table:
         )
 
     def subset(self, rows: slice) -> "Table":
-        arrays = (values[rows] for values in (self.anchor, self.usual, self.baseline, self.now, self.ahead))
-        anchor, usual, baseline, now, ahead = arrays
-        return Table(anchor, usual, baseline, now, ahead, self.now_groups, self.ahead_groups)
+        arrays = (self.anchor, self.usual, self.baseline, self.departure, self.now, self.ahead)
+        anchor, usual, baseline, departure, now, ahead = (values[rows] for values in arrays)
+        return Table(anchor, usual, baseline, departure, now, ahead, self.now_groups, self.ahead_groups)
 
 
 def _stacked(columns: tuple[Floats, ...]) -> Floats:

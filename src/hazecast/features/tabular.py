@@ -20,6 +20,7 @@ from hazecast.features.weather import weather_inputs
 from hazecast.panel import POLLUTANTS, WEATHER
 from hazecast.runtime.arrays import Floats
 
+OTHER_STATIONS = "other stations"
 _MOST_EXTRA_VARIABLES = 12
 SEASONS_AFTER_DAYS = 300
 """With fewer, the next months hold seasons and levels that the record has not seen."""
@@ -66,16 +67,19 @@ class Tabular:
         thumb = _rule_of_thumb(cases, profile, usual - anchor)
         baseline = anchor[:, None] + thumb / (1 + (self.days / _THUMB_DAYS) ** 2)
         seasons = self.days > SEASONS_AFTER_DAYS
+        wide = self.region.wide_mean(read)
+        apart = read - wide
+        departure = np.nan_to_num(anchor - cases.at(wide) - cases.mean(apart, 14 * cases.steps_per_day))
         columns = chain(
             self._own(cases, read, level, usual),
-            self._network(cases, read, level),
+            self._network(cases, read, anchor, wide, apart),
             self._pollutants(cases, level),
             self._optional(cases, read),
             calendar_inputs(cases, seasons),
             cycle_inputs(cases, bridged, profile, anchor, usual),
             weather_inputs(cases, self.others, self.region, seasons),
         )
-        return Table.of(anchor, usual, baseline, columns)
+        return Table.of(anchor, usual, baseline, departure, columns)
 
     def without_gaps(self, read: Signal, day: int) -> Signal:
         """A silent station moves with its peers. If they are silent too, it drifts back to its monthly level."""
@@ -102,12 +106,10 @@ class Tabular:
             yield group, np.log(cases.mean(restlessness, length) + 0.02)
         yield group, np.log(cases.mean(abs(read - read.lag(day)), 30 * day) + 0.02)
 
-    def _network(self, cases: Cases, read: Signal, level: Signal) -> Columns:
+    def _network(self, cases: Cases, read: Signal, anchor: Floats, wide: Signal, departure: Signal) -> Columns:
         if self.region.alone:
             return
-        day, anchor, group = cases.steps_per_day, cases.at(level), "other stations"
-        wide = self.region.wide_mean(read)
-        departure = read - wide
+        day, group = cases.steps_per_day, OTHER_STATIONS
         for length in (1, 3, max(day, 7), 14 * day):
             yield group, cases.mean(departure, length)
         yield group, cases.at(wide) - anchor

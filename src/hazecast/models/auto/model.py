@@ -20,6 +20,7 @@ from hazecast.models.auto.drivers import drivers
 from hazecast.models.auto.fireworks import Fireworks
 from hazecast.models.auto.learning import train_network
 from hazecast.models.auto.network import Pass
+from hazecast.models.auto.overreach import Overreach
 from hazecast.models.auto.process import Opinion, Process
 from hazecast.models.auto.team import regimens
 from hazecast.models.base import LEVEL_SCORES, LEVELS, Fitted, Model
@@ -49,6 +50,7 @@ _MIDDLE = len(LEVELS) // 2
 class Blend(Fitted):
     """`confidence` shrinks the median towards the baseline, and `caution` at each lead towards the present level.
 
+    `overreach` then takes out what the median wrongly keeps of a station's departure from its peers.
     `standby` has learnt without the known variables, and takes over as far as their values are missing, each
     by its share in `reliance`. `heights` standardises the present level, as training saw it.
     """
@@ -60,6 +62,7 @@ class Blend(Fitted):
     confidence: float
     process: Process
     caution: Floats
+    overreach: Overreach
     heights: Affine
     standby: dict[str, Floats] | None
     reliance: Floats
@@ -76,6 +79,11 @@ class Blend(Fitted):
         table, opinion = self.design.table(few), self.process.opinion(few, self.design.inputs)
         return [drivers(cases, table, opinion, self._concentrations, self.fireworks)]
 
+    def departures_and_medians(self, cases: Cases) -> tuple[Floats, Floats]:
+        table = self.design.table(cases)
+        quantiles = self._concentrations(table, self.process.opinion(cases, self.design.inputs))
+        return table.departure, self.design.inputs.scale.apply(quantiles[..., _MIDDLE])
+
     def _concentrations(self, table: Table, opinion: Opinion, missing: Floats | None = None) -> Floats:
         quantiles = _mean_quantiles(self.networks, table)
         if self.trees:
@@ -89,6 +97,8 @@ class Blend(Fitted):
         median += opinion.share * ((opinion.levels - table.baseline) / self.design.usual_change - median)
         unchanged = (table.anchor[:, None] - table.baseline) / self.design.usual_change
         median += self.caution * (unchanged - median)
+        # A departure that has lasted, far above anything in training, is no passing one.
+        median -= (1 - opinion.strangeness) * self.overreach.of(table.departure) / self.design.usual_change
         return self.design.concentrations(table, median[..., None] + spread)
 
 
@@ -127,7 +137,7 @@ class Auto(Model):
             found = run_jobs(call, list(jobs.values()), "Training networks and trees", default=Threads())
         members = dict(zip(jobs, found, strict=True))
         hours = np.arange(1, training.task.horizon + 1) * 24 / training.panel.steps_per_day
-        return Blend(
+        blend = Blend(
             design,
             tuple(members[number] for number in range(len(team))),
             trees=members.get("trees"),
@@ -136,11 +146,15 @@ class Auto(Model):
             confidence=1 / (1 + (_DOUBTFUL_DAYS / lesson.days) ** 1.5),
             process=Process.fit(training, design.inputs),
             caution=np.exp((1 - hours) / 2) * _first_hour_caution(lesson.days, alone),
+            overreach=Overreach.none(len(hours)),
             heights=Affine.standard(lesson.table.anchor[:, None]),
             standby=members.get("standby"),
             reliance=_reliance(members[0], lesson.table),
             fireworks=Fireworks.fit(training, design.inputs.scale),
         )
+        if alone:
+            return blend
+        return replace(blend, overreach=Overreach.fit(training, design.inputs, blend.departures_and_medians))
 
 
 def _first_hour_caution(days: float, alone: bool) -> float:

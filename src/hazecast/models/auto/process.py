@@ -28,12 +28,14 @@ _STRANGE_WIDENING = 0.4
 class Opinion:
     """The process's `levels` [cases, horizon] on the logarithmic scale.
 
-    Their `share` in the median, and the `widening` of the quantiles around it, are [cases, 1].
+    Their `share` in the median, the `widening` of the quantiles around it, and the `strangeness` of the air, from
+    0 to 1, are [cases, 1].
     """
 
     levels: Floats
     share: Floats
     widening: Floats
+    strangeness: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,7 @@ class Process:
             if self.trust:
                 share[rows] = min(self.trust * local_share(sizes, day), _MOST_SHARE) if day > 1 else _DAILY_SHARE
         handed_over = strangeness * (_MOST_SHARE - share)
-        return Opinion(levels, share + handed_over, 1 + _STRANGE_WIDENING * handed_over)
+        return Opinion(levels, share + handed_over, 1 + _STRANGE_WIDENING * handed_over, strangeness)
 
     def _sizes_at(self, cases: Cases, read: Signal, time: int) -> Floats:
         stations = _spread_over(len(cases.stations))
