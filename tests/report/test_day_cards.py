@@ -3,6 +3,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
+import polars as pl
 import pytest
 
 from hazecast.forecasting.daily import WORST
@@ -28,6 +29,17 @@ def test_the_sentence_says_what_how_sure_and_where(city):
     assert f"(WHO guideline) is {percent(row['p_over_who'])}" in cards.sentence
     assert cards.html.count('<article class="day">') == 3
     assert "Today, 10 February" in cards.html
+
+
+def test_the_sentence_gives_the_chance_of_a_worse_category(city):
+    table = daily_table(forecast_of(city), "us")
+    chances = dict.fromkeys(table.select(pl.col("^p_.*$").exclude("p_worst")).columns, 0.0)
+
+    def sentence(**given):
+        return day_cards(table.with_columns(**chances | given, category=pl.lit("Moderate")), "us").sentence
+
+    assert "(40% chance; 35% that it is worse)" in sentence(p_good=0.25, p_moderate=0.4, p_unhealthy=0.35)
+    assert "Moderate (60% chance)" in sentence(p_good=0.39, p_moderate=0.6, p_unhealthy=0.01)
 
 
 def test_an_old_forecast_calls_no_day_today(city):

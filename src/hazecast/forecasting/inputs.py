@@ -14,6 +14,7 @@ from hazecast.runtime.errors import HazecastError
 OFFLINE_DAYS = 90
 """A station that has been silent for longer gets no forecast."""
 _ENOUGH_DAYS = 7
+_LATE_HOURS = 6
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def reporting_cases(panel: Panel, task: Task, origins: Ints, hindsight: bool = F
 
 
 def input_notes(panel: Panel, task: Task, origin: int) -> tuple[str, ...]:
-    """Notes on stale and offline stations and on missing weather forecasts. Refuses what cannot be forecast."""
+    """Notes on stale stations and inputs, and on missing weather forecasts. Refuses what cannot be forecast."""
     panel = panel.between(0, origin + task.horizon + 1)
     cases = reporting_cases(panel, task, np.array([origin]))
     if not len(cases):
@@ -92,6 +93,8 @@ def input_notes(panel: Panel, task: Task, origin: int) -> tuple[str, ...]:
     ]
     if stale:
         notes.append(f"Stale readings make the forecast wider at {listed(stale, 12)}.")
+    if stopped := _stopped(panel.between(0, origin + 1), task.target):
+        notes.append(f"Inputs have stopped: {listed(stopped, 12)}. Expect larger errors.")
     days = (origin + 1 - int(np.isfinite(panel[task.target]).any(axis=0).argmax())) / panel.steps_per_day
     if days < _ENOUGH_DAYS:
         notes.append(f"The data goes back only {days:.1f} days. Forecasts are better with a month or more.")
@@ -109,6 +112,13 @@ def input_notes(panel: Panel, task: Task, origin: int) -> tuple[str, ...]:
                 f"{panel.stations[cases.station[row]]} at {panel.label(origin + lead + 1)}; expect larger errors."
             )
     return tuple(notes)
+
+
+def _stopped(past: Panel, target: str) -> list[str]:
+    """The variables that no station has reported for a while, though the target has gone on."""
+    newest = {name: past.last_seen(name) for name in past.variables}
+    late = newest[target] - max(_LATE_HOURS * past.steps_per_day // 24, 1)
+    return [f"{name} (last reading {past.label(last)})" for name, last in newest.items() if 0 <= last < late]
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:

@@ -17,6 +17,7 @@ from hazecast.forecasting.forecast import Forecast
 from hazecast.report import words
 from hazecast.report.page import render
 
+_WORTH_SAYING = 0.05
 _NAMED_DAYS = {0: "Today", 1: "Tomorrow"}
 
 
@@ -28,11 +29,15 @@ class DayCards:
 
 @dataclass(frozen=True)
 class _Card:
-    """One day at the worst station, or at the only one. `row` is its line of the daily table."""
+    """One day at the worst station, or at the only one. `row` is its line of the daily table.
+
+    `category` is the median's, and `worse` the chance of any above it.
+    """
 
     ahead: int
     row: dict[str, Any]
     category: Category
+    worse: float
     worst: dict[str, Any] | None
 
     @property
@@ -41,7 +46,9 @@ class _Card:
 
     @property
     def chance(self) -> str:
-        return percent(self.row[category_column(self.category)])
+        """The category may be less likely than those above it together, which is what a warning must allow for."""
+        own = f"{percent(self.row[category_column(self.category)])} chance"
+        return f"{own}; {percent(self.worse)} that it is worse" if self.worse >= _WORTH_SAYING else own
 
     @property
     def interval(self) -> str:
@@ -93,8 +100,9 @@ def _card(day: pl.DataFrame, index: Index, today: date | None) -> _Card:
     row = day.row(-1, named=True)
     ahead = row["day"] if today is None else (row["date"] - today).days
     category = next(category for category in index.categories if category.name == row["category"])
+    worse = sum(row[category_column(other)] for other in index.categories if other.top > category.top)
     worst = day.sort("p_worst", descending=True, nulls_last=True, maintain_order=True).row(0, named=True)
-    return _Card(ahead, row, category, worst if row["station"] == WORST else None)
+    return _Card(ahead, row, category, worse, worst if row["station"] == WORST else None)
 
 
 def _sentence(cards: Sequence[_Card], pollutant: str, index: Index, thresholds: Sequence[Threshold]) -> str:
@@ -104,7 +112,7 @@ def _sentence(cards: Sequence[_Card], pollutant: str, index: Index, thresholds: 
     where = "at the worst station" if lead.worst else f"at {lead.row['station']}"
     spread = f" (80% range {lead.interval})" if lead.interval else ""
     text = (
-        f"{_when(lead)}, {pollutant} {where} is expected to be {lead.category.name} ({lead.chance} chance), "
+        f"{_when(lead)}, {pollutant} {where} is expected to be {lead.category.name} ({lead.chance}), "
         f"with a daily mean of about {lead.row['q50']:.0f} µg/m³{spread}."
     )
     if lead.worst:
