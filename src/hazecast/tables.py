@@ -23,6 +23,7 @@ _RESULTS = (
     ("model", "rival", "loss"),
     ("model", "noise"),
     ("threshold", "day", "model"),
+    ("day", "model", "scope"),
 )
 
 

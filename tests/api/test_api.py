@@ -128,6 +128,16 @@ def test_a_table_that_cannot_be_written_leaves_no_report(city, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_an_input_that_has_stopped_is_named(city):
+    def notes(silent_hours):
+        wind = city["ws"].copy()
+        wind[:, -silent_hours:] = np.nan
+        return " ".join(hazecast.forecast(replace(city, data={**city.data, "ws": wind}), MODEL).notes)
+
+    assert "Inputs have stopped: ws (last reading 2024-02-28T23:00" in notes(24)
+    assert "stopped" not in notes(3)
+
+
 def test_a_folder_holds_one_backtest_and_keeps_other_files(city, tmp_path):
     (tmp_path / "robustness.csv").write_text("mine")
     plain = hazecast.backtest(city, MODEL, horizon=2)
@@ -139,11 +149,11 @@ def test_a_folder_holds_one_backtest_and_keeps_other_files(city, tmp_path):
     assert not (tmp_path / "runs" / "robustness.csv").exists()
 
 
-@pytest.mark.parametrize("name", ["events.csv", "scores.csv", "report.html"])
+@pytest.mark.parametrize("name", ["days.csv", "events.csv", "categories.csv", "scores.csv", "report.html"])
 def test_a_backtest_replaces_no_file_that_hazecast_did_not_write(city, tmp_path, name):
     (tmp_path / name).write_text("date,event\n2024-01-01,fireworks\n")
     with pytest.raises(HazecastError, match=f"{name}: is not from Hazecast"):
-        hazecast.backtest(city, "persistence").save(tmp_path)
+        hazecast.backtest(city, "persistence", index="us").save(tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == [name]
     assert "fireworks" in (tmp_path / name).read_text()
 
@@ -153,13 +163,14 @@ def test_results_saved_among_the_readings_are_neither_read_nor_deleted(city, tmp
     before = hazecast.read(tmp_path).to_frame()
     for name, daily in (("hours.csv", False), ("days.parquet", True)):
         hazecast.forecast(city, "persistence", daily=daily).save(tmp_path / name)
-    hazecast.backtest(city, "persistence", noise=True).save(tmp_path / "checked")
+    hazecast.backtest(city, "persistence", noise=True, index="uk").save(tmp_path / "checked")
     assert hazecast.read(tmp_path).to_frame().equals(before)
     with pytest.raises(HazecastError, match="own results, not readings"):
         hazecast.read(tmp_path / "hours.csv")
     (tmp_path / "checked" / "robustness.csv").write_text("mine")
     hazecast.backtest(city, "persistence").save(tmp_path / "checked")
     assert (tmp_path / "checked" / "robustness.csv").read_text() == "mine"
+    assert not (tmp_path / "checked" / "categories.csv").exists()
 
 
 def test_a_forecast_from_old_readings_says_so(city):

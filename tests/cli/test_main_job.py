@@ -103,6 +103,16 @@ def test_a_backtest_writes_its_folder_and_labels_perfect_weather(command, readin
     assert "Perfect weather" in (out / "report.html").read_text("utf-8")
 
 
+def test_a_backtest_verifies_the_categories_and_the_worst_station(command, readings, tmp_path):
+    asked = ("--horizon", 48, "--index", "us", "--threshold", 15)
+    assert command("backtest", readings, "--model", "persistence", *asked, "--out", tmp_path).code == 0
+    assert set(pl.read_csv(tmp_path / "categories.csv")["scope"]) == {"stations", "worst station"}
+    assert "Moderate or worse" in pl.read_csv(tmp_path / "events.csv")["threshold"]
+    assert {"category", "observed", "observed_category"} < set(pl.read_csv(tmp_path / "days.csv").columns)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert all(title in page for title in ("Categories of the US", "Where it was worst", "At what chance to warn"))
+
+
 def test_the_demo_is_labelled_as_simulated(command, tmp_path):
     run = command("demo", "--out", tmp_path, "--model", "seasonal-naive")
     assert run.code == 0 and "simulated" in run.out

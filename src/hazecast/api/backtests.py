@@ -10,8 +10,7 @@ import polars as pl
 
 from hazecast.api.arguments import Names, Thresholds, opened, several, target_in, variables
 from hazecast.api.outputs import check_report_path, write_together
-from hazecast.forecasting.daily import observed_days
-from hazecast.forecasting.decisions import check_request
+from hazecast.forecasting.decisions import check_days, check_request
 from hazecast.forecasting.forecast import quantile_levels
 from hazecast.models.base import Model
 from hazecast.models.spec import build_model
@@ -27,7 +26,7 @@ from hazecast.verify.events import Events, verify_events
 from hazecast.verify.robustness import robustness
 from hazecast.verify.scorecard import Scorecard, labelled
 
-_TABLES = ("forecasts", "scores", "comparisons", "events", "robustness")
+_TABLES = ("forecasts", "scores", "comparisons", "days", "events", "categories", "robustness")
 _SIGNATURE = "Made with Hazecast."
 
 
@@ -37,6 +36,7 @@ class BacktestResult:
 
     scorecard: Scorecard
     thresholds: tuple[float | str, ...]
+    index: str | None
     robustness: pl.DataFrame | None
     inputs: tuple[Path, ...]
 
@@ -64,9 +64,21 @@ class BacktestResult:
         return self.scorecard.comparisons
 
     @property
+    def days(self) -> pl.DataFrame | None:
+        """The daily table of every model, plus `observed`. None if the backtest holds no whole day."""
+        return None if self._events is None else self._events.days.table
+
+    @property
     def events(self) -> pl.DataFrame | None:
         """How well days above a threshold were foreseen. None if the backtest holds no whole day."""
         return None if self._events is None else labelled(self._events.scores, self.scorecard.backtest)
+
+    @property
+    def categories(self) -> pl.DataFrame | None:
+        """How often the index's category was right. None without an index or a whole day."""
+        if self._events is None or self.index is None:
+            return None
+        return labelled(self._events.categories, self.scorecard.backtest)
 
     @property
     def verdict(self) -> str:
@@ -94,7 +106,7 @@ class BacktestResult:
     def save(self, folder: PathLike) -> None:
         """Write the tables as CSV and `report.html`, all or none. They replace any earlier backtest in the folder."""
         *table_paths, report = folder_files(folder)
-        check_folder(folder, self.inputs, noise=self.robustness is not None)
+        check_folder(folder, self.inputs, self.robustness is not None, self.index)
         with stage("Scoring"):
             tables = dict(zip(table_paths, (getattr(self, name) for name in _TABLES), strict=True))
             page = self.html().encode()
@@ -110,7 +122,7 @@ class BacktestResult:
 
     @cached_property
     def _events(self) -> Events | None:
-        return verify_events(self.scorecard.backtest, self.thresholds)
+        return verify_events(self.scorecard.backtest, self.thresholds, self.index)
 
 
 def folder_files(folder: PathLike) -> list[Path]:
@@ -118,12 +130,12 @@ def folder_files(folder: PathLike) -> list[Path]:
     return [*(Path(folder, f"{name}.csv") for name in _TABLES), Path(folder, "report.html")]
 
 
-def check_folder(folder: PathLike, inputs: Iterable[PathLike], noise: bool) -> None:
+def check_folder(folder: PathLike, inputs: Iterable[PathLike], noise: bool, index: str | None) -> None:
     """The user named only the folder, so no file in it is replaced unless Hazecast wrote it."""
-    files = folder_files(folder)
+    files, asked = folder_files(folder), {"robustness": noise, "categories": index is not None}
     check_outputs(files, inputs)
     for path in files:
-        if path.exists() and not _is_ours(path) and (noise or path.stem != "robustness"):
+        if path.exists() and not _is_ours(path) and asked.get(path.stem, True):
             raise HazecastError(f"{path}: is not from Hazecast and would be overwritten. Choose another folder.")
 
 
@@ -145,6 +157,7 @@ def backtest(
     every: int | None = None,
     refit: int | None = None,
     quantiles: Sequence[float] | None = None,
+    index: str | None = None,
     thresholds: Thresholds = (),
     noise: bool = False,
     seed: int = 0,
@@ -155,10 +168,10 @@ def backtest(
     models = [build_model(each) for each in ([model] if isinstance(model, str | Model) else model)]
     target, levels = target_in(reading), several(thresholds)
     quantile_levels(quantiles)
-    check_request(target, None, levels)
+    scale, _ = check_request(target, index, levels)
     with on_cluster(cluster), opened(source, reading) as (panel, files):
-        if levels:
-            observed_days(panel, target)  # refuses, before any training, data whose days are unknown
+        if levels or scale:
+            check_days(panel, scale)
         replay = run_backtest(
             panel,
             models,
@@ -172,4 +185,4 @@ def backtest(
             seed=seed,
         )
         noisy = robustness(replay, seed=seed) if noise else None
-    return BacktestResult(Scorecard(replay), levels, noisy, files)
+    return BacktestResult(Scorecard(replay), levels, index, noisy, files)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from hazecast.cli.console import print_table, say
-from hazecast.cli.options import Cluster, Horizon, Known, Quantiles, Seed, Thresholds, levels_in
+from hazecast.cli.options import Cluster, Horizon, IndexName, Known, Quantiles, Seed, Thresholds, levels_in
 from hazecast.cli.source import Source, reads_files
 from hazecast.runtime.progress import showing_progress
 
@@ -29,6 +29,7 @@ def backtest(
     horizon: Horizon = None,
     known: Known = None,
     quantiles: Quantiles = None,
+    index: IndexName = None,
     thresholds: Thresholds = None,
     noise: Annotated[bool, Option("--noise", help="Also score with 1, 3 and 5% noise on the inputs.")] = False,
     seed: Seed = 0,
@@ -38,7 +39,7 @@ def backtest(
     from hazecast import api
     from hazecast.api.backtests import check_folder
 
-    check_folder(out, source.paths, noise)
+    check_folder(out, source.paths, noise, index)
     with showing_progress():
         result = api.backtest(
             source.files,
@@ -49,6 +50,7 @@ def backtest(
             every=every,
             refit=refit,
             quantiles=levels_in(quantiles),
+            index=index,
             thresholds=thresholds or (),
             noise=noise,
             seed=seed,

@@ -8,6 +8,7 @@ from typer import Option
 from hazecast.cli.console import say
 from hazecast.cli.options import (
     Horizon,
+    IndexName,
     Known,
     ModelSpec,
     Quantiles,
@@ -25,8 +26,6 @@ from hazecast.runtime.progress import showing_progress
 if TYPE_CHECKING:
     from hazecast.forecasting.forecaster import Forecaster
 
-_INDICES = "us, china-2012, china-2026, uk, eu, india or korea"
-
 
 @reads_files
 def forecast(
@@ -40,7 +39,7 @@ def forecast(
     known: Known = None,
     quantiles: Quantiles = None,
     daily: Annotated[bool, Option("--daily", help="Daily means for today, tomorrow and the day after.")] = False,
-    index: Annotated[str | None, Option(metavar="NAME", help=f"Add an air-quality index: {_INDICES}.")] = None,
+    index: IndexName = None,
     thresholds: Thresholds = None,
     seed: Seed = 0,
 ) -> None:

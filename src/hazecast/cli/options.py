@@ -17,6 +17,9 @@ Quantiles = Annotated[str | None, Option(help="Levels to give: 0.1,0.5,0.9. [def
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 TableOut = Annotated[Path | None, Option("--out", help="A .csv, .parquet or .json file. [default: standard output]")]
 Report = Annotated[Path | None, Option(help="Also write a report to this .html file.")]
+IndexName = Annotated[
+    str | None, Option(metavar="NAME", help="An air-quality index: us, china-2012, china-2026, uk, eu, india or korea.")
+]
 Thresholds = Annotated[
     list[str] | None,
     Option(

@@ -49,6 +49,14 @@ def has_days(panel: Panel) -> bool:
     return bool(panel.step <= DAY) and not (panel.utc and panel.zone is None)
 
 
+def check_has_days(panel: Panel) -> None:
+    if not has_days(panel):
+        raise NoWholeDay(
+            "Daily values need to know when the site's days begin, but the times are in UTC with no site zone. "
+            "Give --tz, such as --tz Europe/London."
+        )
+
+
 def forecast_days(
     forecast: Forecast, thresholds: Sequence[Threshold] = (), day_hours: int = DAY_HOURS
 ) -> Iterator[Day]:
@@ -102,12 +110,13 @@ def observed_days(panel: Panel, target: str, day_hours: int = DAY_HOURS) -> tupl
     return dates, np.where(count >= day_hours / 24 * panel.steps_per_day, total / np.maximum(count, 1), np.nan)
 
 
+def observed_peaks(panel: Panel, target: str) -> Floats:
+    """[stations, dates] each day's highest reading."""
+    return np.fmax.reduceat(panel[target], _day_edges(panel, 0, len(panel))[1], axis=1)
+
+
 def _day_edges(panel: Panel, first: int, stop: int) -> tuple[Times, Ints]:
     """The dates from position `first` up to `stop`, and the first position of each."""
-    if not has_days(panel):
-        raise NoWholeDay(
-            "Daily values need to know when the site's days begin, but the times are in UTC with no site zone. "
-            "Give --tz, such as --tz Europe/London."
-        )
+    check_has_days(panel)
     dates, starts = np.unique(panel.local_time_at(np.arange(first, stop)).astype("datetime64[D]"), return_index=True)
     return dates, starts + first

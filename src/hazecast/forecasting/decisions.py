@@ -9,7 +9,7 @@ from hazecast.aqi.averaging import HOURS
 from hazecast.aqi.index import Category, Index
 from hazecast.aqi.indices import index_named
 from hazecast.aqi.limits import LIMITS, Threshold, thresholds_of
-from hazecast.forecasting.daily import DAY_HOURS, WORST, Day, NoWholeDay, forecast_days
+from hazecast.forecasting.daily import DAY_HOURS, WORST, Day, NoWholeDay, check_has_days, forecast_days
 from hazecast.forecasting.forecast import Forecast, quantile_name
 from hazecast.forecasting.paths import PATHS, Paths, quantiles_of, sample_paths
 from hazecast.panel import HOUR, Panel
@@ -33,27 +33,39 @@ def can_rate_days(index: Index, panel: Panel) -> bool:
     return index.day == "mean" or bool(panel.step == HOUR)
 
 
+def check_days(panel: Panel, index: Index | None) -> None:
+    """Refuse data whose days are unknown, or cannot be rated by `index`."""
+    check_has_days(panel)
+    if index and not can_rate_days(index, panel):
+        raise HazecastError(f"The {index.title} rates single hours, which this data lacks. Use --index eu-old.")
+
+
 def category_column(category: Category) -> str:
     return "p_" + category.name.lower().replace(" ", "_")
 
 
-def daily_table(forecast: Forecast, index: str | None = None, thresholds: Sequence[float | str] = ()) -> pl.DataFrame:
+def daily_table(
+    forecast: Forecast,
+    index: str | None = None,
+    thresholds: Sequence[float | str] = (),
+    quantiles: Floats | None = None,
+) -> pl.DataFrame:
     """`model, target, station, issued, date, day, mean, q05, ... q95, p_worst`, then the chances asked for.
 
     Values are daily means; `day` is 0 for today. With several stations, each day ends with a row for the highest
-    of them, and `p_worst` is each one's chance of being that station.
+    of them, and `p_worst` is each one's chance of being that station. `quantiles` are by default the forecast's.
     """
     panel, target = forecast.panel, forecast.task.target
     scale, levels = check_request(target, index, thresholds)
-    if scale and not can_rate_days(scale, panel):
-        raise HazecastError(f"The {scale.title} rates single hours, which this data lacks. Use --index eu-old.")
+    check_days(panel, scale)
     days = list(forecast_days(forecast, levels, scale.day_hours if scale else DAY_HOURS))
     if not days:
         raise NoWholeDay(
             f"No whole day can be forecast with a horizon of {forecast.task.horizon} steps from these readings. "
             f"Give --horizon {3 * panel.steps_per_day} for today, tomorrow and the day after."
         )
-    parts = [_day_columns(day, forecast, scale, levels) for day in days]
+    quantiles = forecast.levels if quantiles is None else quantiles
+    parts = [_day_columns(day, forecast, quantiles, scale, levels) for day in days]
     columns, sizes = _joined(parts), [len(part["station"]) for part in parts]
     keys = pl.DataFrame(
         {
@@ -84,7 +96,9 @@ def hourly_table(forecast: Forecast, index: str | None = None, thresholds: Seque
     return forecast.table.hstack(_frame(_joined(parts), scale))
 
 
-def _day_columns(day: Day, forecast: Forecast, index: Index | None, thresholds: Sequence[Threshold]) -> Columns:
+def _day_columns(
+    day: Day, forecast: Forecast, levels: Floats, index: Index | None, thresholds: Sequence[Threshold]
+) -> Columns:
     station, mean, passed = day.station, day.mean, [level.passed_by(day.lowest[level.days]) for level in thresholds]
     rated = day.highest if index and index.day == "highest hour" else mean
     chance = np.full(len(station), np.nan)
@@ -92,7 +106,7 @@ def _day_columns(day: Day, forecast: Forecast, index: Index | None, thresholds: 
     if len(forecast.panel.stations) > 1:
         station, chance = np.append(station, len(forecast.panel.stations)), np.append(chance, np.nan)
         mean, rated, *passed = (np.vstack([rows, rows[day.fresh].max(axis=0)]) for rows in (mean, rated, *passed))
-    quantiles = dict(zip(map(quantile_name, forecast.levels), quantiles_of(mean, forecast.levels).T, strict=True))
+    quantiles = dict(zip(map(quantile_name, levels), quantiles_of(mean, levels).T, strict=True))
     summary = {"station": station.astype(float), "mean": mean.mean(axis=1), **quantiles, "p_worst": chance}
     chances = {level.column: paths.mean(axis=1) for level, paths in zip(thresholds, passed, strict=True)}
     return summary | _ratings(rated, forecast.task.target, index) | chances

@@ -6,6 +6,7 @@ import polars as pl
 from hazecast.exhibit import Exhibit
 from hazecast.report import backtest_figures as figures
 from hazecast.report import words
+from hazecast.report.backtest_days import day_sections
 from hazecast.report.charts import lines
 from hazecast.report.comparison import comparison_figures
 from hazecast.report.page import Block, Figure, Page, Section
@@ -30,7 +31,7 @@ def backtest_page(card: Scorecard, events: Events | None = None, robustness: pl.
         "Error by lead": figures.by_lead(card),
         "Observed against forecast": [figures.timeline(card), *figures.scatters(card)],
         "Do the intervals hold?": figures.coverage(card),
-        "Days above a threshold": [] if events is None else _events(events, card),
+        **({} if events is None else day_sections(events, card)),
         "The models compared": _comparison(card),
         "Station by station": _stations(card),
         "Noisy inputs": [] if robustness is None else _robustness(robustness),
@@ -61,12 +62,6 @@ def _ranking(card: Scorecard) -> Exhibit:
         "comes from a block bootstrap over issue times. Pinball loss scores all the quantiles: lower is better."
     )
     return Exhibit("", caption, table=ranking(card))
-
-
-def _events(events: Events, card: Scorecard) -> list[Block]:
-    two_days = 2 * card.backtest.panel.steps_per_day
-    hint = f"This horizon mostly reaches only the end of the day of issue. --horizon {two_days} also checks tomorrow."
-    return [*[hint] * (card.backtest.task.horizon < two_days), *events.exhibits()]
 
 
 def _comparison(card: Scorecard) -> list[Block]:
