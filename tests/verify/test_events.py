@@ -77,6 +77,14 @@ def test_all_rivals_are_scored_on_the_same_days(events):
     assert binned["n"].sum() == averaged["n"].sum()
 
 
+def test_daily_errors_are_those_of_the_figure_on_the_cards(events):
+    row = {"model": "persistence", "day": 1, "scope": WORST_STATION}
+    observed, median, yesterday = events.days.scored.filter(**row).select("observed", "q50", "yesterday").to_numpy().T
+    ratio, mqi = events.days.errors.filter(**row).select("rmse_ratio", "mqi").row(0)
+    assert ratio == pytest.approx(np.linalg.norm(median - observed) / np.linalg.norm(yesterday - observed))
+    assert mqi == pytest.approx(forecast_indicator(observed, median, yesterday, "pm25"))
+
+
 def test_climatology_uses_only_days_before_the_issue(events, means):
     row = events.chances.filter(model="climatology", day=1).row(0, named=True)
     earlier = means.filter(pl.col("date") < row["issued"].date(), station=row["station"])

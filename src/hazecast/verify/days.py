@@ -70,7 +70,10 @@ class Days:
 
     @cached_property
     def errors(self) -> pl.DataFrame:
-        """The daily means' errors, the coverage of their 80 % intervals, and the FAIRMODE indicator."""
+        """The daily means' errors, the coverage of their 80 % intervals, and the FAIRMODE indicator.
+
+        The median is scored: the cards show it, and the long tails of persistence's paths inflate their mean.
+        """
         observed, keys, rows = pl.col("observed"), ["scope", "day", "model"], []
         for part in self.scored.sort("scope", "day", maintain_order=True).partition_by(keys):
             row = part.select(
@@ -78,7 +81,7 @@ class Days:
                 n=pl.len(),
                 mae=(pl.col("q50") - observed).abs().mean(),
                 cover80=observed.is_between(pl.col("q10"), pl.col("q90")).mean(),
-                rmse_ratio=(((pl.col("mean") - observed) ** 2).sum() / ((pl.col("yesterday") - observed) ** 2).sum())
+                rmse_ratio=(((pl.col("q50") - observed) ** 2).sum() / ((pl.col("yesterday") - observed) ** 2).sum())
                 ** 0.5,
             ).row(0, named=True)
             rows.append(row | (self._fairmode(part) if self.target in UNCERTAINTY else {}))
@@ -111,8 +114,8 @@ class Days:
         )
 
     def _fairmode(self, part: pl.DataFrame) -> dict[str, float]:
-        stations = (rows.select("observed", "mean", "yesterday").to_numpy().T for rows in part.partition_by("station"))
-        each = np.array([forecast_indicator(seen, mean, last, self.target) for seen, mean, last in stations])
+        stations = (rows.select("observed", "q50", "yesterday").to_numpy().T for rows in part.partition_by("station"))
+        each = np.array([forecast_indicator(*columns, self.target) for columns in stations])
         return {"mqi": float(np.quantile(each, PASSING_SHARE)), "mqi_passed": float(np.mean(each <= 1))}
 
 
