@@ -115,7 +115,7 @@ class Days:
 
     def _fairmode(self, part: pl.DataFrame) -> dict[str, float]:
         stations = (rows.select("observed", "q50", "yesterday").to_numpy().T for rows in part.partition_by("station"))
-        each = np.array([forecast_indicator(*columns, self.target) for columns in stations])
+        each = np.array([forecast_indicator(seen, median, last, self.target) for seen, median, last in stations])
         return {"mqi": float(np.quantile(each, PASSING_SHARE)), "mqi_passed": float(np.mean(each <= 1))}
 
 
